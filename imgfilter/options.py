@@ -23,6 +23,14 @@ class Options:
     iterations: int = _option(1, "Pictures", "How often the classic method filters.")
     threshold: str = _option("235", "Pictures", "The classic method's threshold: a grey level, or 'otsu'.")
     debug: bool = _option(False, "Pictures", "Also save each stage as an image.")
+    content_only: bool = _option(False, "Pictures", "Leave out logos, icons, advertisements and decoration.")
+
+    query: str | None = _option(None, "Text", "Keep only pages whose text satisfies this Boolean query.")
+    scope: Literal["body", "page"] = _option(
+        "body", "Text", "What the query reads: the title and cleaned body, or all visible text."
+    )
+    text_only: bool = _option(False, "Text", "Clean the text alone, with no browser and no pictures.")
+    ocr: bool = _option(False, "Text", "Read the text of screenshots. A query on a screenshot does so too.")
 
     offline: bool = _option(False, "Pages", "Make no network request.")
     timeout: float = _option(30.0, "Pages", "The seconds that one page may take.")
