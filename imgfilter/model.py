@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Literal, TypeAlias
 
@@ -21,10 +22,90 @@ NODE_ATTRIBUTE = "data-imgfilter"
 """In a captured page's HTML, the attribute that holds an element's number in the layout."""
 
 
+@dataclass(frozen=True)
+class Resource:
+    """A file as a page loads it. Header names are in lower case."""
+
+    body: bytes = field(repr=False)
+    content_type: str = ""
+    headers: Mapping[str, str] = field(default_factory=dict, repr=False)
+
+
 @dataclass(frozen=True, kw_only=True)
 class Picture:
-    """A picture on a page. `score` is the confidence, from 0 to 1, that `box` is a picture."""
+    """A picture on a page. `score` is the confidence, from 0 to 1, that `box` is a picture.
+
+    The fields from `url` on come from a page's layout, so they are None on a screenshot. `natural_size` is the
+    (width, height) of the picture's own file, and `original` is that file, if originals were asked for.
+    """
 
     box: Box
     score: float
     pixels: Pixels | None = field(default=None, repr=False, compare=False)
+    url: str | None = None
+    alt: str | None = None
+    caption: str | None = None
+    link: str | None = None
+    natural_size: tuple[int, int] | None = None
+    role: Role | None = None
+    original: Resource | None = field(default=None, repr=False, compare=False)
+
+    def _repr_png_(self) -> bytes | None:
+        """Show the picture in a notebook."""
+        if self.pixels is None:
+            return None
+        from PIL import Image
+
+        return Image.fromarray(self.pixels)._repr_png_()
+
+
+@dataclass(frozen=True, kw_only=True)
+class Page:
+    """A page that is ready to be opened: what a source hands to the browser.
+
+    With neither `document` nor `mhtml`, it is fetched from `url`. `lookup` gives the resource at a URL, or None
+    if the source lacks it; that is then asked of the network, if `online`. `fetched` says that the page came
+    from the web, so that its opt-outs apply.
+    """
+
+    name: str
+    url: str | None
+    document: Resource | None = None
+    mhtml: bytes | None = field(default=None, repr=False)
+    lookup: Callable[[str], Resource | None] | None = None
+    online: bool = True
+    fetched: bool = False
+
+
+@dataclass(frozen=True, kw_only=True)
+class Element:
+    """A part of the layout that may paint a picture. `box` is what clipping leaves of it.
+
+    `node` is its value of NODE_ATTRIBUTE. A "tile" is a repeated background, and a "backdrop" is the whole page's.
+    A "broken" element is an image that failed to load, and a "covered" one lies under another image.
+    """
+
+    node: int
+    kind: Literal["image", "canvas", "video", "svg", "background", "tile", "backdrop", "embed", "broken", "covered"]
+    box: Box
+    url: str | None = None
+    alt: str | None = None
+    link: str | None = None
+    natural_size: tuple[int, int] | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Layout:
+    """A loaded page, in image pixels, of which `scale` make one CSS pixel.
+
+    `html` is the DOM after scripts, with frames and shadow trees in place and without what is invisible.
+    `lines` are the boxes of its text. `truncated` says that the page goes on below `height`.
+    """
+
+    html: str = field(repr=False)
+    width: int
+    height: int
+    scale: float
+    truncated: bool
+    elements: tuple[Element, ...] = field(repr=False)
+    lines: tuple[Box, ...] = field(repr=False)

@@ -1,14 +1,22 @@
 """The settings of a job. The command line and the crawler stages derive their options from this one class."""
 
-from dataclasses import dataclass, field
-from typing import Any, Literal, TypeVar
+import math
+import re
+from dataclasses import dataclass, field, fields
+from typing import Any, Literal, TypeVar, get_args, get_origin
+from urllib.parse import urlsplit
+
+from imgfilter.errors import ArgumentError
 
 T = TypeVar("T")
+
+_DESKTOP, _PHONE = "1280x800", "390x844"
+_TOKEN = r"[\w!#$%&'*+.^`|~-]+"
 
 
 def _option(default: T, group: str, meaning: str, **traits: Any) -> T:
     """Declare a setting. Traits: `metavar` names its value in the help, and `secret` keeps it out of records."""
-    return field(default=default, metadata={"group": group, "help": meaning, **traits})
+    return field(default=default, repr=not traits.get("secret"), metadata={"group": group, "help": meaning, **traits})
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -24,6 +32,10 @@ class Options:
     threshold: str = _option("235", "Pictures", "The classic method's threshold: a grey level, or 'otsu'.")
     debug: bool = _option(False, "Pictures", "Also save each stage as an image.")
     content_only: bool = _option(False, "Pictures", "Leave out logos, icons, advertisements and decoration.")
+    originals: bool = _option(False, "Pictures", "Also save the file that the page loaded for each picture.")
+    ignore_opt_out: bool = _option(
+        False, "Pictures", "Keep the pictures of a fetched page that says noai, noimageai or noimageindex."
+    )
 
     query: str | None = _option(None, "Text", "Keep only pages whose text satisfies this Boolean query.")
     scope: Literal["body", "page"] = _option(
@@ -32,5 +44,91 @@ class Options:
     text_only: bool = _option(False, "Text", "Clean the text alone, with no browser and no pictures.")
     ocr: bool = _option(False, "Text", "Read the text of screenshots. A query on a screenshot does so too.")
 
-    offline: bool = _option(False, "Pages", "Make no network request.")
+    column: str | None = _option(
+        None, "Inputs", "The column of a .csv or .jsonl list that holds the URLs or paths.", metavar="NAME"
+    )
+    base_url: str | None = _option(
+        None, "Inputs", "The address of HTML that comes as a string or on standard input.", metavar="URL"
+    )
+
+    viewport: str | None = _option(
+        None, "Pages", f"The window in CSS pixels: {_DESKTOP} by default, and {_PHONE} on a phone.", metavar="WxH"
+    )
+    phone: bool = _option(False, "Pages", "Open pages as a phone does.")
+    scale: float = _option(1.0, "Pages", "Image pixels per CSS pixel.")
+    dark: bool = _option(False, "Pages", "Ask pages for their dark colour scheme.")
+    javascript: bool = _option(True, "Pages", "Run the pages' scripts.")
+    wait_for: str | None = _option(None, "Pages", "Wait until this CSS selector is visible.", metavar="SELECTOR")
     timeout: float = _option(30.0, "Pages", "The seconds that one page may take.")
+    max_height: int = _option(200_000, "Pages", "Cut a page at this height, in CSS pixels.")
+    max_scroll: int = _option(20_000, "Pages", "Stop a page that keeps growing at this height, in CSS pixels.")
+    keep_page: bool = _option(False, "Pages", "Also save the screenshot, and the page as MHTML.")
+
+    offline: bool = _option(False, "Network", "Make no network request.")
+    allow_private: bool = _option(False, "Network", "Let pages reach loopback and private addresses.")
+    header: tuple[str, ...] = _option(
+        (), "Network", "A header for the site of each URL given. Repeatable.", metavar="'NAME: VALUE'", secret=True
+    )
+    cookie: tuple[str, ...] = _option(
+        (), "Network", "A cookie for the site of each URL given. Repeatable.", metavar="NAME=VALUE", secret=True
+    )
+    storage_state: str | None = _option(
+        None, "Network", "A login: Playwright's storage state, or a cookies.txt.", metavar="FILE", secret=True
+    )
+    proxy: str | None = _option(
+        None, "Network", "An http:// or socks5:// proxy, with user:password@ if needed.", metavar="URL", secret=True
+    )
+
+    def __post_init__(self) -> None:
+        for setting in fields(self):
+            value = getattr(self, setting.name)
+            if get_origin(setting.type) is Literal and value not in get_args(setting.type):
+                choices = " or ".join(map(repr, get_args(setting.type)))
+                raise ArgumentError(f"{setting.name} must be {choices}, not {value!r}")
+            if get_origin(setting.type) is tuple:
+                object.__setattr__(self, setting.name, (value,) if isinstance(value, str) else tuple(value or ()))
+        self._check_numbers()
+        self._check_network()
+        if self.text_only and (self.keep_page or self.originals):
+            raise ArgumentError("text_only opens no browser, so it cannot go with keep_page or originals")
+
+    def _check_numbers(self) -> None:
+        for name in ("min_size", "timeout", "max_height", "max_scroll"):
+            value = getattr(self, name)
+            if not isinstance(value, int | float) or not 0 < value < math.inf:
+                raise ArgumentError(f"{name} must be a number above 0, not {value!r}")
+        if not isinstance(self.scale, int | float) or not 0.25 <= self.scale <= 4:
+            raise ArgumentError(f"scale must be from 0.25 to 4, not {self.scale!r}")
+        if not all(100 <= side <= 8192 for side in self.window):
+            raise ArgumentError(f"each side of viewport must be from 100 to 8192, not {self.viewport!r}")
+
+    def _check_network(self) -> None:
+        # The messages leave out the values, which may be secrets.
+        if not all(re.fullmatch(rf"{_TOKEN}:[\t -~]*", header, re.ASCII) for header in self.header):
+            raise ArgumentError("a header must read 'Name: value', in ASCII and on one line")
+        if not all(re.fullmatch(rf"{_TOKEN}=[ -~]*", cookie, re.ASCII) for cookie in self.cookie):
+            raise ArgumentError("a cookie must read 'name=value', in ASCII and on one line")
+        if self.proxy and not _is_url(self.proxy, ("http", "socks5"), needs_port=True):
+            raise ArgumentError("proxy must read http://HOST:PORT or socks5://HOST:PORT")
+        if self.base_url and not _is_url(self.base_url, ("http", "https")):
+            raise ArgumentError("base_url must be an http:// or https:// URL")
+
+    @property
+    def window(self) -> tuple[int, int]:
+        """The viewport's (width, height)."""
+        viewport = self.viewport or (_PHONE if self.phone else _DESKTOP)
+        if not (sides := re.fullmatch(r"\s*(\d+)\s*[xX×*,]\s*(\d+)\s*", str(viewport))):
+            raise ArgumentError(f"viewport must read WIDTHxHEIGHT, such as {_DESKTOP}, not {viewport!r}")
+        return int(sides[1]), int(sides[2])
+
+    def to_json(self) -> dict[str, Any]:
+        """The settings that a record may hold: all but the secret ones."""
+        return {each.name: getattr(self, each.name) for each in fields(self) if not each.metadata.get("secret")}
+
+
+def _is_url(text: str, schemes: tuple[str, ...], *, needs_port: bool = False) -> bool:
+    try:
+        url = urlsplit(text)
+        return url.scheme in schemes and bool(url.hostname) and (url.port is not None or not needs_port)
+    except ValueError:
+        return False

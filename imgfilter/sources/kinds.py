@@ -1,0 +1,137 @@
+"""The kinds of source. Each is frozen and picklable, and reads nothing until it is opened."""
+
+from __future__ import annotations
+
+import mimetypes
+import re
+from abc import ABC, abstractmethod
+from dataclasses import dataclass, field, replace
+from functools import partial
+from pathlib import Path
+from urllib.parse import urlsplit
+from urllib.request import url2pathname
+
+from imgfilter.errors import InputError
+from imgfilter.images import IMAGE_SUFFIXES, decode_pixels
+from imgfilter.model import Page, Pixels, Resource
+from imgfilter.sources.mhtml import is_mhtml, open_mhtml
+
+HTML_SUFFIXES = frozenset({".html", ".htm", ".xhtml", ".shtml"})
+MHTML_SUFFIXES = frozenset({".mhtml", ".mht"})
+MAX_FILE_BYTES = 1 << 30
+
+_MARKUP = re.compile(rb"(\xef\xbb\xbf|\xff\xfe|\xfe\xff)?[\s\0]*<")
+
+
+@dataclass(frozen=True)
+class Source(ABC):
+    """One input. `name` is its plain path or URL."""
+
+    name: str
+
+    @abstractmethod
+    def open(self) -> Page | Pixels:
+        """Give the page, or a screenshot's pixels. Raises InputError."""
+
+
+@dataclass(frozen=True)
+class FileSource(Source):
+    """A screenshot, an MHTML archive, or an HTML file with the files in its folder."""
+
+    path: Path
+
+    def open(self) -> Page | Pixels:
+        try:
+            data = read_file(self.path, self.name)
+        except (OSError, ValueError) as error:
+            raise unreadable(self.name, error) from error
+        opened = _open_bytes(self.name, data, self.path.suffix.lower())
+        if not isinstance(opened, Page) or opened.mhtml:
+            return opened
+        path = self.path.resolve()
+        return replace(opened, url=path.as_uri(), lookup=partial(_read_from_folder, path.parent))
+
+
+@dataclass(frozen=True)
+class DataSource(Source):
+    """HTML, MHTML or a screenshot that is already in memory. `url` is the address that HTML is relative to."""
+
+    data: bytes | str = field(repr=False)
+    url: str | None = None
+
+    def open(self) -> Page | Pixels:
+        if isinstance(self.data, str):
+            document = Resource(self.data.encode(errors="replace"), "text/html; charset=utf-8")
+            return Page(name=self.name, url=self.url, document=document)
+        opened = _open_bytes(self.name, self.data)
+        return replace(opened, url=self.url) if isinstance(opened, Page) and opened.document else opened
+
+
+@dataclass(frozen=True)
+class UrlSource(Source):
+    """A page on the web. `url` may hold a user and password, which `name` leaves out."""
+
+    url: str = field(repr=False)
+
+    def open(self) -> Page:
+        return Page(name=self.name, url=self.url, fetched=True)
+
+
+@dataclass(frozen=True)
+class FailedSource(Source):
+    """An input that is already known to be unusable, so that it gets its error record like any other."""
+
+    cause: str
+    detail: str = ""
+
+    def open(self) -> Page:
+        raise InputError(self.name, self.cause, self.detail)
+
+
+def is_markup(data: bytes) -> bool:
+    return _MARKUP.match(data) is not None
+
+
+def read_file(path: Path, name: str) -> bytes:
+    if path.is_dir():
+        raise InputError(name, "a folder", "name one file, or go through it with imgfilter.sources.find_sources")
+    if path.stat().st_size > MAX_FILE_BYTES:
+        raise InputError(name, "too large", f"the limit is {MAX_FILE_BYTES >> 20} MB")
+    with path.open("rb") as file:
+        return file.read(MAX_FILE_BYTES if path.is_char_device() else -1)
+
+
+def unreadable(name: str, error: OSError | ValueError) -> InputError:
+    if isinstance(error, FileNotFoundError):
+        like_host = re.match(r"www\.|[\w.-]+\.(com|org|net|edu|gov|cn|io)(/|$)", name)
+        return InputError(name, "no such file", "a URL starts with https://" if like_host else "")
+    return InputError(name, "unreadable", getattr(error, "strerror", None) or str(error))
+
+
+def _open_bytes(name: str, data: bytes, suffix: str = "") -> Page | Pixels:
+    if not data or data.isspace():
+        raise InputError(name, "empty file")
+    if is_mhtml(data):
+        return open_mhtml(name, data)
+    is_text = b"\0" not in data[:1024] or data.startswith((b"\xff\xfe", b"\xfe\xff"))
+    if suffix not in IMAGE_SUFFIXES and (is_markup(data) or (is_text and suffix in HTML_SUFFIXES)):
+        return Page(name=name, url=None, document=Resource(data, "text/html"))
+    if suffix in MHTML_SUFFIXES:
+        raise InputError(name, "damaged archive", "it does not start with MHTML headers")
+    return decode_pixels(data, name)
+
+
+def _read_from_folder(folder: Path, url: str) -> Resource | None:
+    """The file at a file: URL, if it really lies in `folder` and neither it nor a folder above it is hidden."""
+    parts = urlsplit(url)
+    if parts.scheme != "file":
+        return None
+    try:
+        asked = Path(url2pathname(parts.path))
+        real = asked.resolve()
+        steps = (*asked.relative_to(folder).parts, *real.relative_to(folder).parts)
+        if any(step.startswith(".") for step in steps) or not real.is_file():
+            return None
+        return Resource(read_file(real, url), mimetypes.guess_type(asked.name)[0] or "")
+    except (OSError, ValueError, RuntimeError, InputError):  # RuntimeError is a loop of symlinks
+        return None

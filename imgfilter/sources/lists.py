@@ -1,0 +1,111 @@
+"""Lists of URLs or paths: one to a line, or a column of a table or of JSON lines."""
+
+import csv
+import io
+import json
+import re
+from collections.abc import Iterator, Sequence
+from itertools import chain, islice
+from pathlib import PurePath
+
+from imgfilter.errors import InputError
+from imgfilter.images import IMAGE_SUFFIXES
+from imgfilter.sources.kinds import HTML_SUFFIXES, MHTML_SUFFIXES, FailedSource
+
+LIST_SUFFIXES = frozenset({".txt", ".csv", ".tsv", ".jsonl", ".ndjson"})
+INPUT_SUFFIXES = HTML_SUFFIXES | MHTML_SUFFIXES | frozenset(IMAGE_SUFFIXES)
+
+_USUAL_COLUMNS = ("url", "urls", "uri", "link", "href", "path", "file", "source", "网址", "链接", "路径")
+_SAMPLE_ROWS = 50
+
+
+def read_list(name: str, text: str, suffix: str, column: str | None) -> Iterator[str | FailedSource]:
+    """Give each entry, and a failed source for each bad line. Raises InputError if the whole list is unusable."""
+    lines = io.StringIO(text, newline=None)
+    if suffix in (".csv", ".tsv"):
+        return _table_entries(name, lines, column)
+    if suffix in (".jsonl", ".ndjson"):
+        return _json_entries(name, lines, column)
+    entries = (line.strip().strip('"') for line in lines)
+    return (entry for entry in entries if entry and not entry.startswith("#"))
+
+
+def _is_entry(cell: str) -> bool:
+    return bool(re.match(r"(https?|file)://", cell, re.IGNORECASE)) or PurePath(cell).suffix.lower() in INPUT_SUFFIXES
+
+
+def _named_column(names: Sequence[str], column: str | None) -> int | None:
+    folded = [name.strip().casefold() for name in names]
+    wanted = (column.strip().casefold(),) if column else _USUAL_COLUMNS
+    return next((folded.index(name) for name in wanted if name in folded), None)
+
+
+def _only_column(rows: Sequence[Sequence[str]]) -> int | None:
+    columns = {index for row in rows for index, cell in enumerate(row) if _is_entry(cell)}
+    return columns.pop() if len(columns) == 1 else None
+
+
+def _no_column(name: str, column: str | None) -> InputError:
+    detail = f"none is called {column!r}" if column else "name the one that holds the URLs or paths with --column"
+    return InputError(name, "no such column", detail)
+
+
+def _table_entries(name: str, lines: Iterator[str], column: str | None) -> Iterator[str]:
+    sample = list(islice(filter(str.strip, lines), _SAMPLE_ROWS))
+    rows = csv.reader(chain(sample, lines), delimiter=_delimiter(sample), skipinitialspace=True)
+    cells = ([cell.strip() for cell in row] for row in rows)
+    try:
+        top = list(islice(cells, _SAMPLE_ROWS))
+        index, start = _find_column(name, top, column)
+        heading = top[start - 1][index : index + 1] if start else None
+        for row in chain(top[start:], cells):
+            if any(cell := row[index : index + 1]) and cell != heading:
+                yield cell[0]
+    except csv.Error as error:
+        raise InputError(name, "bad list", f"line {rows.line_num}: {error}") from error
+
+
+def _delimiter(sample: Sequence[str]) -> str:
+    """The separator that cuts the most lines into as many cells as the header, which unlike a URL holds no other."""
+
+    def fit(delimiter: str) -> tuple[int, bool]:
+        widths = [len(next(csv.reader([line[:10_000]], delimiter=delimiter))) for line in sample]
+        first_entry = next((at for at, line in enumerate(sample) if "://" in line), 0)
+        header = widths[max(first_entry - 1, 0)] if widths else 1
+        return (widths.count(header), True) if header > 1 else (0, delimiter == "\t")
+
+    return max("\t;,|", key=fit)
+
+
+def _find_column(name: str, rows: Sequence[Sequence[str]], column: str | None) -> tuple[int, int]:
+    """The column of entries, and the first row below the title and header."""
+    for at, row in enumerate(rows):
+        if any(map(_is_entry, row)) and at and any(_is_entry(cell) for cell in rows[at - 1]):
+            break
+        if (index := _named_column(row, column)) is not None and (len(row) == 1 or not any(map(_is_entry, row))):
+            return index, at + 1
+    if column or (index := _only_column(rows)) is None:
+        raise _no_column(name, column)
+    return index, next(at for at, row in enumerate(rows) if any(map(_is_entry, row)))
+
+
+def _json_entries(name: str, lines: Iterator[str], column: str | None) -> Iterator[str | FailedSource]:
+    for number, line in enumerate(lines, 1):
+        if not line.strip():
+            continue
+        try:
+            yield _json_entry(json.loads(line), column)
+        except (ValueError, RecursionError) as error:
+            yield FailedSource(f"{name}:{number}", "bad list", str(error))
+
+
+def _json_entry(value: object, column: str | None) -> str:
+    if isinstance(value, dict):
+        cells = {key: cell.strip() for key, cell in value.items() if isinstance(cell, str)}
+        index = _named_column(list(cells), column)
+        if index is None and not column:
+            index = _only_column([list(cells.values())])
+        value = None if index is None else list(cells.values())[index]
+    if not isinstance(value, str) or not value.strip():
+        raise ValueError(f"the line has no {column or 'url'!r}; name the key that holds the URL or path with --column")
+    return value.strip()
