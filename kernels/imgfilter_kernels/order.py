@@ -1,0 +1,140 @@
+"""The order filter: the mean of the tightest half of each window, for a vector of windows at a time."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from imgfilter_kernels.compiler import inlined, kernel
+from imgfilter_kernels.lanes import Lanes, any_lane, convert, full, load, store, where
+from imgfilter_kernels.sorting import LANES, Network, sort_lanes, window_size
+
+Array = NDArray[Any]
+
+
+@inlined
+def _ranked(samples: Array, rank: int) -> Lanes:
+    return load(samples, rank * LANES, LANES)
+
+
+@inlined
+def _equal_mean(samples: Array, half: int, whole: Any, real: Any) -> tuple[Lanes, Lanes]:
+    """For integers: the rounded mean of the tightest runs, and their range. `whole` holds any sum exactly."""
+    least = _ranked(samples, half) - _ranked(samples, 0)
+    run = full(0, whole, LANES)
+    for j in range(half):
+        least = min(least, _ranked(samples, j + half + 1) - _ranked(samples, j + 1))
+        run += convert(_ranked(samples, j), whole)
+    total = ties = full(0, whole, LANES)
+    for j in range(half + 1):
+        low, high = _ranked(samples, j), _ranked(samples, j + half)
+        run += convert(high, whole)
+        tied = high - low == least
+        total += where(tied, run, 0)
+        ties += where(tied, full(half + 1, whole, LANES), 0)
+        run = run - convert(low, whole)
+    return convert(convert(total, real) / convert(ties, real) + 0.5, samples.dtype), least
+
+
+@inlined
+def _run_range(samples: Array, j: int, half: int) -> Lanes:
+    low, high = _ranked(samples, j), _ranked(samples, j + half)
+    # Equal infinities have no difference.
+    return where(low != high, convert(high, np.float64) - convert(low, np.float64), 0)
+
+
+@inlined
+def _weighted_mean(samples: Array, weights: Array, rounding: float) -> Lanes:
+    """Runs are summed afresh: a running sum of floats would carry an outlier's rounding error along."""
+    half = len(weights) - 1
+    least = _run_range(samples, 0, half)
+    for j in range(half):
+        least = min(least, _run_range(samples, j + 1, half))
+    total = ties = full(0, np.float64, LANES)
+    for j in range(half + 1):
+        tied = _run_range(samples, j, half) == least
+        if any_lane(tied):
+            run = full(0, np.float64, LANES)
+            for k in range(half + 1):
+                if weights[k]:
+                    run += convert(_ranked(samples, j + k), np.float64) * weights[k]
+            total += where(tied, run, 0)
+            ties += convert(tied, np.float64)
+    return where(least > 0, convert(total / ties + rounding, samples.dtype), _ranked(samples, half))
+
+
+@inlined
+def _pad(row: Array, margin: int, step: int, padded: Array) -> None:
+    width = len(row)
+    for x in range(0, width - LANES + 1, LANES):
+        store(padded, margin + x, load(row, x, LANES))
+    for x in range(width - width % LANES, width):
+        padded[margin + x] = row[x]
+    for x in range(0, margin, step):
+        for channel in range(step):
+            padded[x + channel] = row[channel]
+            padded[margin + width + x + channel] = row[width - step + channel]
+
+
+@inlined
+def _put(image: Array, y: int, x: int, lanes: Lanes, spare: Array) -> None:
+    height, width = image.shape
+    # Past a row's end lies the next row, which is written later.
+    if y * width + x + LANES <= height * width:
+        store(image, y * width + x, lanes)
+    else:
+        store(spare, 0, lanes)
+        for lane in range(min(LANES, width - x)):
+            image[y, x + lane] = spare[lane]
+
+
+@kernel
+def filter_image(
+    image: Array,
+    window: tuple[int, int],
+    step: int,
+    network: Network,
+    exact: tuple[Any, Any] | None,
+    weighted: tuple[Array, float] | None,
+    out: Array,
+    ranges: Array | None,
+) -> None:
+    """Filter a 2-D array whose neighbours in a row lie `step` elements apart.
+
+    Give either `exact`, the types for sums and quotients of equally weighted integers, or `weighted`, the weights
+    and what to add before the result is cut to the image's type. With `exact`, `ranges` takes the least ranges.
+    """
+    height, width = image.shape
+    rows, columns = window
+    size = window_size(network, rows * columns)
+    margin = columns // 2 * step
+    ring = np.zeros((rows, width + 2 * margin + LANES), image.dtype)
+    starts = np.empty(size, np.intp)
+    samples = np.empty(size * LANES, image.dtype)  # numba aligns it for vectors
+    for entering in range(height + rows - 1):
+        _pad(image[min(max(entering - rows // 2, 0), height - 1)], margin, step, ring[entering % rows])
+        y = entering - rows + 1
+        if y < 0:
+            continue
+        if y == 0:
+            # Sorting forgets the order of the rows, so the ring's turning moves no sample.
+            for k in range(size):
+                starts[k] = k // columns * ring.shape[1] + k % columns * step
+        for x in range(0, width, LANES):
+            value = load(ring, x, LANES)
+            least = value - value
+            varied = value != value
+            for k in range(size):
+                sample = load(ring, starts[k] + x, LANES)
+                store(samples, k * LANES, sample)
+                varied |= sample != value
+                value = where(sample != sample, sample, value)  # a NaN spreads
+            if any_lane(varied):
+                sort_lanes(samples, network)
+                if exact is not None:
+                    value, least = _equal_mean(samples, size // 2, exact[0], exact[1])
+                if weighted is not None:
+                    value = where(value != value, value, _weighted_mean(samples, weighted[0], weighted[1]))
+            _put(out, y, x, value, samples)
+            if ranges is not None:
+                _put(ranges, y, x, least, samples)
