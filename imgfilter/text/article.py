@@ -1,0 +1,141 @@
+"""The cleaned page."""
+
+from collections.abc import Iterable
+from functools import cached_property
+from typing import Any, Self
+
+from imgfilter.charset import decode_html
+from imgfilter.errors import ArgumentError
+from imgfilter.model import Role
+from imgfilter.text.body import PageType, find_body
+from imgfilter.text.links import Link, base_of, links_in
+from imgfilter.text.markdown import to_markdown
+from imgfilter.text.metadata import Metadata
+from imgfilter.text.parsing import parse
+from imgfilter.text.roles import Roles
+from imgfilter.text.summary import abstract_of, keywords_of
+from imgfilter.text.tree import LINE_BREAK, Tree
+
+_PLAIN_FIELDS = ("url", "title", "author", "date", "language", "page_type", "keywords", "abstract", "text", "markdown")
+
+
+class Article:
+    """A page without its noise. Each field is worked out when it is first read.
+
+    `tree` holds all visible blocks, and `body` the numbers of those whose text was kept.
+    """
+
+    def __init__(self, tree: Tree, body: list[int], page_type: PageType, url: str | None = None) -> None:
+        self.tree, self.body, self.page_type, self.url = tree, body, page_type, url
+        self._metadata = Metadata(tree, body)
+
+    @classmethod
+    def from_text(cls, text: str) -> Self:
+        """An article of plain text, such as OCR gives. Blank lines part its blocks, and all are kept."""
+        runs = [part.replace("\n", LINE_BREAK) for part in text.split("\n\n") if part.strip()]
+        blocks, root = list(range(len(runs))), [0] * len(runs)
+        return cls(Tree(runs=runs, owners=root, starts=blocks, boxes=root), blocks, "topic")
+
+    def __repr__(self) -> str:
+        return f"<Article {self.title!r}: {self.page_type}, {len(self.text)} characters>"
+
+    def _repr_markdown_(self) -> str:
+        return self.markdown
+
+    @property
+    def title(self) -> str:
+        """The headline, without the site's name."""
+        return self._metadata.title
+
+    @property
+    def author(self) -> str | None:
+        return self._metadata.author
+
+    @property
+    def date(self) -> str | None:
+        """The day of publication, as YYYY-MM-DD."""
+        return self._metadata.date
+
+    @cached_property
+    def language(self) -> str | None:
+        """An ISO 639 code, such as "en" or "zh"."""
+        return self._metadata.language(self.text)
+
+    @cached_property
+    def text(self) -> str:
+        """The body, with a blank line between blocks."""
+        return self._join(self.body)
+
+    @cached_property
+    def page_text(self) -> str:
+        """All visible text, noise included."""
+        return self._join(range(len(self.tree)))
+
+    @cached_property
+    def markdown(self) -> str:
+        """The body with its headings, lists, tables, code, links and pictures."""
+        noise = {element for element, role in self._pictures.items() if role != "content"}
+        return to_markdown(self.tree, self._illustrated, self._base, noise)
+
+    @cached_property
+    def keywords(self) -> list[str]:
+        return keywords_of(self.title, self.text)
+
+    @cached_property
+    def abstract(self) -> str:
+        """The page's own description, or else its opening sentences."""
+        return self._metadata.declared("description", "og:description") or abstract_of(self.title, self.text)
+
+    @cached_property
+    def links(self) -> list[Link]:
+        """The links in the body. They are absolute if the page's address is known."""
+        return links_in(self.tree, self._illustrated, self.url or "", self._base)
+
+    def role_of(self, node: int) -> Role:
+        """The role of a rendered page's element, by its number. One that is not in the page is decoration."""
+        element = self.tree.nodes.get(str(node))
+        return "decoration" if element is None else self._roles.role(element)
+
+    def caption_of(self, node: int) -> str | None:
+        element = self.tree.nodes.get(str(node))
+        return None if element is None else self._roles.caption(element)
+
+    def to_json(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in _PLAIN_FIELDS} | {
+            "links": [link._asdict() for link in self.links]
+        }
+
+    def _join(self, blocks: Iterable[int]) -> str:
+        return "\n\n".join(filter(None, (self.tree[block].text for block in blocks)))
+
+    @cached_property
+    def _base(self) -> str:
+        return base_of(self.tree, self.url or "")
+
+    @cached_property
+    def _roles(self) -> Roles:
+        return Roles(self.tree, self.body, self._metadata.headline)
+
+    @cached_property
+    def _pictures(self) -> dict[int, Role]:
+        return {element: self._roles.role(element) for element in self.tree.find("img")}
+
+    @cached_property
+    def _illustrated(self) -> list[int]:
+        """The body, and the blocks of its pictures."""
+        blocks = (self.tree.blocks_in(element)[0] for element, role in self._pictures.items() if role == "content")
+        return sorted({*self.body, *blocks})
+
+
+def clean(html: str | bytes, url: str | None = None) -> Article:
+    """Remove a page's noise, with no browser. `url` is the page's address, against which links are resolved.
+
+    A page past the limits of size or nesting raises `InputError`.
+
+    >>> clean("<nav><a href='/'>Home</a></nav><p>The tide turned at noon, and the boats came in.</p>").text
+    'The tide turned at noon, and the boats came in.'
+    """
+    if not isinstance(html, str | bytes):
+        raise ArgumentError(f"html must be the page's markup, as str or bytes, not {type(html).__name__}")
+    tree = parse(decode_html(html) if isinstance(html, bytes) else html.removeprefix("\ufeff"), url or "")
+    return Article(tree, *find_body(tree), url)

@@ -1,0 +1,172 @@
+"""What a page says about itself: title, author, date and language."""
+
+import datetime
+import html
+import json
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from functools import cached_property
+from typing import Any
+
+from imgfilter.text.tree import Tree, one_line
+
+_TITLE_SEPARATOR = re.compile(r"\s+[-–—·•»/]+\s+|\s*(?:[|｜_]|::|--|——)\s*|(?<=[\u4e00-\u9fff])[-－—](?=\D)")
+_AUTHOR_NAME = re.compile(r"author|byline", re.IGNORECASE)
+_AUTHOR_LEAD = re.compile(r"^(?:(?:written |posted )?by\b:?|author:|作者\s*[:：]?)\s*", re.IGNORECASE)
+_AUTHOR_END = re.compile(r"\s*(?:[|·•/—]|\d|,? (?:on|in|at|[Pp]ublished|[Uu]pdated)\b|来源|來源|发布|时间|日期).*")
+_BYLINE = re.compile(
+    r"(?:^|[|·•] )[Bb]y ((?:[A-Z][\w.'’-]*(?: and | |$|(?=,))){2,5})|(?:作者|记者|記者)\s*[:：/ ]\s*([^\s|)）]+)"
+)
+_MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
+_MONTH = rf"(?P<month>{'|'.join(_MONTHS)})[a-z]*\.?"
+_YEAR, _DAY = r"(?P<year>(?:19|20)\d\d)", r"(?P<day>\d\d?)(?:st|nd|rd|th)?"
+_DATES = (
+    rf"(?<!\d){_YEAR} ?[-/.年] ?(?P<month>\d\d?) ?[-/.月] ?{_DAY}(?!\d)",
+    rf"\b{_MONTH} {_DAY},? {_YEAR}",
+    rf"\b{_DAY} {_MONTH},? {_YEAR}",
+)
+_DATE_NAMES = ("article:published_time", "datepublished", "pubdate", "publishdate", "date", "dc.date", "dcterms.date")
+_BYLINE_LENGTH, _BYLINE_REACH = 120, 8  # characters in a byline, and blocks between it and the body's start
+_SCRIPTS = {"ja": "[\u3041-\u30fa]", "ko": "[\uac00-\ud7a3]", "zh": "[\u4e00-\u9fff]"}
+_SCRIPT_SHARE = 0.15
+_ENGLISH = re.compile(r"\b(?:the|and|of|to|that|with|is|for)\b")
+_ENGLISH_SPACING = 100  # English has one of those words in fewer characters than this
+
+
+class Metadata:
+    """Each field is read on first use. `body` is the blocks that were kept."""
+
+    def __init__(self, tree: Tree, body: Sequence[int]) -> None:
+        self._tree, self._body = tree, body
+
+    def declared(self, *names: str) -> str:
+        """The content of the first of these `<meta>` tags that the page has."""
+        return next(filter(None, map(self._tags.get, names)), "")
+
+    @cached_property
+    def headline(self) -> int | None:
+        """The heading that the page's title repeats, or else the `<h1>` that leads the body."""
+        tree = self._tree
+        titles = [title.casefold() for title in (self.declared("og:title", "twitter:title"), one_line(tree.title))]
+        site = self.declared("og:site_name")
+        headings = {at: text for at in tree.find("h1", "h2", "h3") if (text := tree.text_in(at)) and text != site}
+        repeated = [
+            at
+            for at, text in headings.items()
+            if any(title.startswith(folded := text.casefold()) and 4 * len(text) > len(title) for title in titles)
+            or any(folded in title and 2 * len(text) > len(title) for title in titles)
+        ]
+        if repeated:
+            return max(repeated, key=lambda at: len(headings[at]))
+        body = set(self._body)
+        return next((at for at in headings if tree.tags[at] == "h1" and body.intersection(tree.blocks_in(at))), None)
+
+    @cached_property
+    def title(self) -> str:
+        if self.headline is not None:
+            return self._tree.text_in(self.headline)
+        title = self.declared("og:title", "twitter:title") or one_line(self._tree.title)
+        if not title:
+            return next(filter(None, map(self._tree.text_in, self._tree.find("h1"))), "")
+        # The site's name and sections stand beside the title, and are shorter.
+        parts = _TITLE_SEPARATOR.split(title)
+        own = [part for part in parts if part != self.declared("og:site_name")] or parts
+        return own[0] if 2 * len(own[0]) >= max(map(len, own)) else max(own, key=len)
+
+    @cached_property
+    def author(self) -> str | None:
+        names = (_AUTHOR_END.sub("", _AUTHOR_LEAD.sub("", name)).strip(" ,") for name in self._authors())
+        return next((name for name in names if 1 < len(name) < _BYLINE_LENGTH and not name.startswith("http")), None)
+
+    @cached_property
+    def date(self) -> str | None:
+        return next(filter(None, map(_iso_date, self._dates())), None)
+
+    def language(self, text: str) -> str | None:
+        """The text's script outweighs the declaration, which templates often leave at "en"."""
+        sample = text[:4000]
+        for language, letters in _SCRIPTS.items():
+            if len(re.findall(letters, sample)) > _SCRIPT_SHARE * len(sample):
+                return language
+        stated = "".join(self._tree.get(root, "lang") for root in self._tree.find("html"))
+        if code := re.match(
+            r"[a-z]{2,3}\b", (stated or self.declared("content-language", "og:locale")).lower().replace("_", "-")
+        ):
+            return code[0]
+        return "en" if len(_ENGLISH.findall(sample.lower())) * _ENGLISH_SPACING > len(sample) else None
+
+    @cached_property
+    def _tags(self) -> dict[str, str]:
+        tree = self._tree
+        return {
+            name.lower(): content
+            for element in reversed(tree.find("meta"))
+            for key in ("name", "property", "itemprop", "http-equiv")
+            if (name := tree.get(element, key)) and (content := one_line(tree.get(element, "content")))
+        }
+
+    @cached_property
+    def _things(self) -> list[dict[str, Any]]:
+        """The top-level objects of the page's JSON-LD."""
+        things: list[dict[str, Any]] = []
+        for script in self._tree.linked_data:
+            with suppress(ValueError, RecursionError):
+                for thing in _objects(json.loads(script, strict=False)):
+                    things += [thing, *_objects(thing.get("@graph"))]
+        return things
+
+    @cached_property
+    def _opening(self) -> list[int]:
+        """The blocks where a byline stands: after the headline, and around the start of the body."""
+        starts = [*self._tree.blocks_in(self.headline)[-1:]] if self.headline is not None else []
+        near = [start + step for start in [*starts, *self._body[:1]] for step in range(_BYLINE_REACH)]
+        near += [start - step for start in self._body[:1] for step in (1, 2)]
+        return [block for block in dict.fromkeys(near) if 0 <= block < len(self._tree)]
+
+    def _bylines(self) -> Iterator[str]:
+        return (text for block in self._opening if len(text := self._tree[block].text) < _BYLINE_LENGTH)
+
+    def _authors(self) -> Iterator[str]:
+        tree = self._tree
+        named = {str(thing["@id"]): thing.get("name") for thing in self._things if "@id" in thing}
+        for thing in self._things:
+            stated = thing.get("author")
+            people = [person.get("name") or named.get(str(person.get("@id"))) for person in _objects(stated)]
+            yield _plain(", ".join(name for name in people or [stated] if isinstance(name, str)))
+        yield from map(self.declared, ("author", "article:author", "dc.creator", "citation_author"))
+        marked = [
+            element
+            for element in range(len(tree.tags))
+            if _AUTHOR_NAME.search(" ".join(tree.get(element, key) for key in ("class", "rel", "itemprop")))
+            and len(blocks := tree.blocks_in(element)) == 1
+            and blocks[0] in self._opening
+        ]
+        yield from map(tree.text_in, marked)
+        yield from (found[1] or found[2] for line in self._bylines() if (found := _BYLINE.search(line)))
+
+    def _dates(self) -> Iterator[str]:
+        tree = self._tree
+        yield from map(self.declared, _DATE_NAMES)
+        yield from (str(thing.get("datePublished")) for thing in self._things)
+        times = tree.find("time")
+        yield from (tree.get(at, "datetime") for at in times if tree.block_at(tree.first_runs[at]) in self._opening)
+        yield from self._bylines()
+
+
+def _objects(value: object) -> list[dict[str, Any]]:
+    return [item for item in (value if isinstance(value, list) else [value]) if isinstance(item, dict)]
+
+
+def _plain(text: str) -> str:
+    """JSON can spell entities and half a surrogate pair, which no file could then hold."""
+    return one_line(html.unescape(text).encode(errors="ignore").decode())
+
+
+def _iso_date(text: str) -> str | None:
+    for pattern in _DATES:
+        if found := re.search(pattern, text.lower()):
+            month = int(found["month"]) if found["month"].isdigit() else _MONTHS.index(found["month"]) + 1
+            with suppress(ValueError):
+                return datetime.date(int(found["year"]), month, int(found["day"])).isoformat()
+    return None

@@ -1,0 +1,117 @@
+"""HTML -> `Tree`."""
+
+import re
+
+from selectolax.lexbor import LexborHTMLParser, LexborNode
+
+from imgfilter.errors import InputError
+from imgfilter.text.tree import HEADINGS, LINE_BREAK, Tree
+
+MAX_BYTES = 64 * 2**20
+MAX_ELEMENTS = 1_000_000
+
+_INLINE, _BOX, _PICTURE, _BREAK, _OPAQUE, _UNSEEN = range(6)
+_BOXES = """address article aside blockquote body button caption center dd details dialog dir div dl dt fieldset
+    figcaption figure footer form header hgroup hr html legend li main marquee menu nav noscript ol p pre search section
+    summary table tbody td tfoot th thead tr ul xmp"""
+_KINDS = {
+    **dict.fromkeys([*_BOXES.split(), *HEADINGS], _BOX),
+    **dict.fromkeys(["audio", "canvas", "embed", "iframe", "object", "select", "svg", "textarea", "video"], _OPAQUE),
+    **dict.fromkeys(["annotation", "annotation-xml", "datalist", "noembed", "noframes", "rp", "rt"], _UNSEEN),
+    **dict.fromkeys(["-comment", "-doctype", "link", "script", "style", "template", "title", None], _UNSEEN),
+    "img": _PICTURE,
+    "br": _BREAK,
+}
+_HIDING_STYLE = re.compile(r"(?<![\w-])(?:display\s*:\s*none|visibility\s*:\s*hidden)", re.IGNORECASE)
+_BOX_STYLE = re.compile(r"display\s*:\s*(?:block|flex|grid|list-item|table)", re.IGNORECASE)
+# A hidden part that is this long, in characters, and dwarfs the rest is the page itself, waiting for a script.
+_VEILED_LENGTH, _VEILED_RATIO = 500, 2
+
+
+def parse(html: str, source: str) -> Tree:
+    """Build the tree of what is visible. `source` names the page in errors."""
+    data = html.encode(errors="replace")
+    if len(data) > MAX_BYTES:
+        raise InputError(source, "page too large", f"its HTML is over {MAX_BYTES >> 20} MB")
+    root = LexborHTMLParser(data).root
+    tree, hidden = _walk(root, source, show_hidden=set())
+    least = max(_VEILED_LENGTH, _VEILED_RATIO * _length("".join(tree.runs))) if hidden else 0
+    veiled = {node.mem_id for node in hidden if _is_longer(node, least)}
+    return _walk(root, source, show_hidden=veiled)[0] if veiled else tree
+
+
+def _length(text: str) -> int:
+    return len(text) - text.count(" ") - text.count("\n") - text.count("\t")
+
+
+def _is_longer(node: LexborNode, least: int) -> bool:
+    if len(node.text()) < least:
+        return False
+    node.strip_tags(["script", "style"], recursive=True)
+    return _length(node.text()) >= least
+
+
+def _walk(node: LexborNode | None, source: str, show_hidden: set[int]) -> tuple[Tree, list[LexborNode]]:
+    """Return the tree and the hidden nodes left out of it. This loop is most of the cleaner's time, so it is flat."""
+    tree = Tree()
+    tags, parents, runs, owners = tree.tags, tree.parents, tree.runs, tree.owners
+    hidden: list[LexborNode] = []
+    stack: list[tuple[LexborNode | None, int]] = []
+    parent = box = 0
+    in_block = False
+    while node is not None or stack:
+        if node is None:
+            in_block = in_block and parent != box
+            node, box = stack.pop()
+            parent = parents[parent]
+            continue
+        tag = node.tag
+        if tag == "-text":
+            run, owner = node.text_content or "", parent
+            node = node.next
+            if not in_block and run.isspace() and tags[box] != "pre":
+                continue
+        else:
+            current, node = node, node.next
+            kind = _KINDS.get(tag, _INLINE)
+            if kind == _UNSEEN or tag is None:
+                if tag == "title":
+                    tree.title = tree.title or current.text()
+                elif tag == "script" and current.attrs.get("type") == "application/ld+json":
+                    tree.linked_data.append(current.text())
+                continue
+            attributes = current.attributes
+            style = attributes.get("style")
+            if (
+                tag == "noscript"
+                or ("hidden" in attributes and attributes["hidden"] != "until-found")
+                or (style and _HIDING_STYLE.search(style))
+            ) and not (tag in ("html", "body") or current.mem_id in show_hidden):
+                hidden.append(current)
+                continue
+            owner = len(tags)
+            if owner > MAX_ELEMENTS:
+                raise InputError(source, "page too large", f"it has over {MAX_ELEMENTS:,} elements")
+            if tag == "a" and in_block and tags[owners[-1]] == "a":
+                runs.append(" ")  # links that touch are set apart by a style sheet
+                owners.append(parent)
+            tags.append(tag)
+            parents.append(parent)
+            tree.attributes.append(attributes)
+            tree.first_runs.append(len(runs))
+            if kind <= _BOX:
+                stack.append((node, box))
+                node, parent = current.first_child, owner
+                if kind == _BOX or "-" in tag or (style and _BOX_STYLE.search(style)):
+                    box, in_block = owner, False
+                continue
+            if kind != _PICTURE and not in_block:
+                continue
+            run = "" if kind == _PICTURE else LINE_BREAK if kind == _BREAK else " "
+        if not in_block:
+            tree.starts.append(len(runs))
+            tree.boxes.append(box)
+            in_block = True
+        runs.append(run)
+        owners.append(owner)
+    return tree, hidden

@@ -1,0 +1,135 @@
+"""The Boolean text filter."""
+
+from bisect import bisect_left
+from collections import Counter
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import ahocorasick
+
+from imgfilter.errors import ArgumentError
+from imgfilter.text.article import Article
+from imgfilter.text.syntax import And, Node, Not, Term, parse_query
+from imgfilter.text.words import tokens
+
+SNIPPET_MARGIN = 80  # characters on either side of the hit
+
+
+@dataclass(frozen=True)
+class Match:
+    """The terms that were found, as typed, and the text around one. A query of `NOT` alone has neither."""
+
+    terms: tuple[str, ...]
+    snippet: str
+
+    def to_json(self) -> dict[str, Any]:
+        return {"terms": list(self.terms), "snippet": self.snippet}
+
+
+@dataclass
+class _Gate:
+    """An operator, which holds when `needed` of its operands do, or the reverse if `negated`."""
+
+    parent: "_Gate | None"
+    needed: int
+    negated: bool = False
+    idle: int = 0
+    """How many operands hold on a text that has none of the terms."""
+
+    def holds(self, change: int = 0) -> bool:
+        return (self.idle + change >= self.needed) != self.negated
+
+
+class Query:
+    """A Boolean expression of words, with AND, OR, NOT, brackets, "phrases", prefix* and title:word.
+
+    One pass over a text finds all terms, and only the operators above those found are evaluated, so the number of
+    terms hardly matters. `syntax` is the parsed expression.
+
+    >>> Query('art AND (modern OR "new york")').matches("Modern art")
+    True
+    >>> Query("art").matches("a party")
+    False
+    """
+
+    def __init__(self, expression: str) -> None:
+        self.expression = expression
+        self.syntax = parse_query(expression)
+        self._leaves: list[tuple[Term, _Gate, bool]] = []
+        self._root = _Gate(None, needed=1)
+        self._wire(self.syntax, self._root, wanted=True)
+        self._uses: dict[str, list[int]] = {}
+        for index, (term, _, _) in enumerate(self._leaves):
+            self._uses.setdefault(_pattern(term), []).append(index)
+        self._automaton = ahocorasick.Automaton()
+        for pattern in self._uses:
+            self._automaton.add_word(pattern, pattern)
+        self._automaton.make_automaton()
+
+    def __repr__(self) -> str:
+        return f"Query({self.expression!r})"
+
+    def matches(self, text: str, *, title: str = "") -> bool:
+        """Whether plain text, with its title if it has one, satisfies the query. A blank line ends a phrase."""
+        return self._holds(self._find(title, text))
+
+    def search(self, article: Article, scope: Literal["body", "page"] = "body") -> Match | None:
+        """Match the title and the cleaned body or, with the scope "page", the title and all visible text."""
+        if scope not in ("body", "page"):
+            raise ArgumentError(f"scope must be 'body' or 'page', not {scope!r}")
+        text = article.text if scope == "body" else article.page_text
+        found = self._find(article.title, text)
+        if not self._holds(found):
+            return None
+        terms = [term for term, _, wanted in map(self._leaves.__getitem__, sorted(found)) if wanted]
+        snippet = (not terms[0].title_only and _snippet(text, terms[0])) or article.title if terms else ""
+        return Match(tuple(dict.fromkeys(term.text for term in terms)), snippet)
+
+    def _wire(self, node: Node, parent: _Gate, wanted: bool) -> None:
+        if isinstance(node, Term):
+            self._leaves.append((node, parent, wanted))
+            return
+        operands = (node.operand,) if isinstance(node, Not) else node.operands
+        gate = _Gate(parent, len(operands) if isinstance(node, And) else 1, negated=isinstance(node, Not))
+        for operand in operands:
+            self._wire(operand, gate, wanted != gate.negated)
+        parent.idle += gate.holds()
+
+    def _find(self, title: str, text: str) -> set[int]:
+        """The leaves whose term occurs."""
+        in_title, in_text = (
+            dict.fromkeys(hit for _, hit in self._automaton.iter(_stream(part))) for part in (title, text)
+        )
+        found = {leaf for pattern in in_text for leaf in self._uses[pattern] if not self._leaves[leaf][0].title_only}
+        return found.union(*(self._uses[pattern] for pattern in in_title))
+
+    def _holds(self, found: set[int]) -> bool:
+        changes: Counter[int] = Counter()
+        for leaf in found:
+            gate: _Gate | None = self._leaves[leaf][1]
+            step = 1
+            while gate and step:
+                before = changes[id(gate)]
+                changes[id(gate)] = before + step
+                step, gate = gate.holds(before + step) - gate.holds(before), gate.parent
+        return self._root.holds(changes[id(self._root)])
+
+
+def _stream(text: str) -> str:
+    return f" {' '.join(tokens(text))} "
+
+
+def _pattern(term: Term) -> str:
+    return f" {' '.join(term.tokens)}{'' if term.prefix else ' '}"
+
+
+def _snippet(text: str, term: Term) -> str:
+    """The text around the term's first occurrence, or nothing."""
+    pattern = _pattern(term)
+    for paragraph in text.split("\n\n"):
+        if (at := _stream(paragraph).find(pattern)) >= 0:
+            # Folding changes lengths, so the hit's place in the text has to be searched for.
+            start = bisect_left(range(len(paragraph)), at + 2, key=lambda end: len(_stream(paragraph[:end]))) - 1
+            start, stop = max(0, start - SNIPPET_MARGIN), start + len(term.text) + SNIPPET_MARGIN
+            return "…" * (start > 0) + " ".join(paragraph[start:stop].split()) + "…" * (stop < len(paragraph))
+    return ""

@@ -1,0 +1,144 @@
+"""A page as a tree of elements whose leaves are blocks: stretches of text and pictures that no box boundary cuts."""
+
+import re
+from bisect import bisect_right
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import NamedTuple
+
+from imgfilter.model import NODE_ATTRIBUTE
+from imgfilter.text.words import UNSPACED
+
+HEADINGS = frozenset({"h1", "h2", "h3", "h4", "h5", "h6"})
+LINE_BREAK = "\u2028"
+"""The run of a `<br>`. A newline in the source is only white space."""
+
+_UNPRINTED = re.compile("[\x00-\x08\x0e-\x1f\x7f-\x9f\xad\u200b\u2060\ufeff]")
+_WRAP_IN_WORD = re.compile(rf"(?<=[{UNSPACED}，。、；：！？])[ \t]*\n\s*(?=[{UNSPACED}])")
+
+
+class Block(NamedTuple):
+    """`box` is the element that lays the block out, and `runs` indexes `Tree.runs`. A lone picture has no text."""
+
+    text: str
+    box: int
+    runs: range
+
+
+@dataclass
+class Tree:
+    """The visible page in columns, which cost far less to build than objects.
+
+    Elements are numbered in document order from the root, 0. A run is a text node, a line break or, empty, a picture.
+    """
+
+    tags: list[str] = field(default_factory=lambda: ["document"])
+    parents: list[int] = field(default_factory=lambda: [0])
+    attributes: list[dict[str, str | None]] = field(default_factory=lambda: [{}])
+    first_runs: list[int] = field(default_factory=lambda: [0])
+    """For each element, how many runs precede it."""
+    runs: list[str] = field(default_factory=list)
+    owners: list[int] = field(default_factory=list)
+    """For each run, the element that holds it."""
+    starts: list[int] = field(default_factory=list)
+    """For each block, its first run."""
+    boxes: list[int] = field(default_factory=list)
+    title: str = ""
+    linked_data: list[str] = field(default_factory=list)
+    """The page's JSON-LD scripts."""
+
+    def __len__(self) -> int:
+        return len(self.starts)
+
+    def __getitem__(self, block: int) -> Block:
+        runs = self.runs_of(block)
+        source, box = "".join(self.runs[runs.start : runs.stop]), self.boxes[block]
+        return Block(verbatim(source) if box in self.listings else tidy(source), box, runs)
+
+    def __iter__(self) -> Iterator[Block]:
+        return map(self.__getitem__, range(len(self)))
+
+    def runs_of(self, block: int) -> range:
+        return range(self.starts[block], self.starts[block + 1] if block + 1 < len(self) else len(self.runs))
+
+    def get(self, element: int, attribute: str) -> str:
+        return self.attributes[element].get(attribute) or ""
+
+    def find(self, *tags: str) -> list[int]:
+        return [element for element, tag in enumerate(self.tags) if tag in tags]
+
+    def lineage(self, element: int) -> Iterator[int]:
+        """The element, then its ancestors below the root."""
+        while element:
+            yield element
+            element = self.parents[element]
+
+    def enclosing(self, *tags: str) -> list[int]:
+        """For each element, the nearest one of these tags among itself and its ancestors, or 0."""
+        nearest = [0] * len(self.tags)
+        for element, tag in enumerate(self.tags):
+            nearest[element] = element if tag in tags else nearest[self.parents[element]]
+        return nearest
+
+    def runs_in(self, element: int) -> range:
+        after = self.ends[element]
+        start = self.first_runs[element]
+        stop = self.first_runs[after] if after < len(self.tags) else len(self.runs)
+        # Text that follows the element's end tag belongs to an ancestor, which has a lower number.
+        while stop > start and self.owners[stop - 1] < element:
+            stop -= 1
+        return range(start, stop)
+
+    def block_at(self, run: int) -> int:
+        return bisect_right(self.starts, run) - 1
+
+    def blocks_in(self, element: int) -> range:
+        """The blocks that the element holds or is a part of."""
+        runs = self.runs_in(element)
+        return range(self.block_at(runs.start), self.block_at(runs[-1]) + 1) if runs else range(0)
+
+    def text_in(self, element: int) -> str:
+        """The element's text, on one line."""
+        runs = self.runs_in(element)
+        spaced = (" " * (self.starts[self.block_at(run)] == run) + self.runs[run] for run in runs)
+        return one_line("".join(spaced))
+
+    @cached_property
+    def ends(self) -> list[int]:
+        """For each element, the first one after its descendants."""
+        ends = list(range(1, len(self.tags) + 1))
+        for element in range(len(ends) - 1, 0, -1):
+            parent = self.parents[element]
+            if ends[element] > ends[parent]:
+                ends[parent] = ends[element]
+        return ends
+
+    @cached_property
+    def listings(self) -> dict[int, int]:
+        """The `<pre>` around each element that has one."""
+        return {inner: pre for inner, pre in enumerate(self.enclosing("pre")) if pre} if "pre" in self.tags else {}
+
+    @cached_property
+    def nodes(self) -> dict[str, int]:
+        """The elements of a rendered page, by their number in its layout."""
+        return {number: at for at, known in enumerate(self.attributes) if (number := known.get(NODE_ATTRIBUTE))}
+
+
+def verbatim(source: str) -> str:
+    """Preformatted text as it shows. Control characters go, so that no page can drive a terminal."""
+    return _UNPRINTED.sub("", source).replace(LINE_BREAK, "\n").replace("\r", "").strip("\n").rstrip()
+
+
+def one_line(source: str) -> str:
+    if not source.isascii():
+        source = _WRAP_IN_WORD.sub("", source) if "\n" in source else source
+    line = " ".join(source.split())
+    return line if line.isprintable() else " ".join(_UNPRINTED.sub("", line).split())
+
+
+def tidy(source: str) -> str:
+    """Flowing text as it shows: white space collapses, and only `<br>` breaks a line."""
+    if LINE_BREAK not in source:
+        return one_line(source)
+    return re.sub(r"\n{3,}", "\n\n", "\n".join(map(one_line, source.split(LINE_BREAK)))).strip()
