@@ -1,0 +1,104 @@
+"""Read the layout, the pixels and the files of a loaded page. All that this needs is a DevTools session."""
+
+import base64
+import json
+import math
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from typing import Any
+
+from playwright.async_api import CDPSession, Error
+
+from imgfilter.images import MAX_PIXELS
+from imgfilter.model import NODE_ATTRIBUTE, Box, Element, Layout, Resource
+from imgfilter.options import Options
+from imgfilter.render.world import World
+
+_TILE_PIXELS = 12_000_000  # one capture of a very tall page is silently wrong, and would take gigabytes
+_LEAST_ELEMENT = 8  # CSS pixels; icons are listed too, so that a detection on them can be named
+_MAX_FRAMES = 200
+
+
+async def read_layout(
+    world: World, options: Options, limit: int, restore_urls: Callable[[str], str], *, stopped: bool
+) -> Layout:
+    """Survey the page down to `limit` CSS pixels, in one round trip and one more for each visible frame.
+
+    `stopped` says that the page was still growing.
+    """
+    elements: list[dict[str, Any]] = []
+    lines: list[list[float]] = []
+    frames_left = _MAX_FRAMES
+
+    async def survey(world: World, **where: Any) -> dict[str, Any]:
+        nonlocal frames_left
+        least = min(_LEAST_ELEMENT, options.min_size)
+        settings = {"attribute": NODE_ATTRIBUTE, "firstNode": len(elements), "least": least, "limit": limit}
+        seen: dict[str, Any] = json.loads(restore_urls(await world.call("survey", settings | where)))
+        elements.extend(seen["elements"])
+        lines.extend(seen["lines"])
+        for index, frame in enumerate(seen["frames"][: max(frames_left, 0)]):
+            frames_left -= 1
+            with suppress(Error):  # a frame that is gone or has failed leaves a gap, and no more
+                inner = await world.frame_of(index)
+                seen["html"][index] += "".join(
+                    (await survey(inner, origin=frame["origin"], view=frame["view"]))["html"]
+                )
+        return seen
+
+    page = await survey(world, origin=(0, 0), maxArea=MAX_PIXELS / options.scale**2)
+    scale = options.scale
+
+    def pixels(box: list[float]) -> Box:
+        x0, y0, x1, y1 = (math.floor(edge * scale + 0.5) for edge in box)
+        return x0, y0, x1, y1
+
+    def element(part: dict[str, Any]) -> Element:
+        natural = part.get("natural")
+        known = {name: part.get(name) for name in ("url", "alt", "link")}
+        size = (natural[0], natural[1]) if natural else None
+        return Element(node=part["node"], kind=part["kind"], box=pixels(part["box"]), natural_size=size, **known)
+
+    return Layout(
+        html="".join(page["html"]),
+        width=math.floor(page["width"] * scale),
+        height=math.floor(page["height"] * scale),
+        scale=scale,
+        truncated=stopped or page["truncated"],
+        elements=tuple(map(element, elements)),
+        lines=tuple(map(pixels, lines)),
+    )
+
+
+def tiles(layout: Layout) -> Iterator[tuple[int, dict[str, float]]]:
+    """The first row and the clip of each tile."""
+    # In hundreds of CSS pixels, so that tiles meet on a whole row at scales such as 1.25.
+    step = max(100, int(_TILE_PIXELS / layout.width / layout.scale) // 100 * 100)
+    width, height = (math.ceil(side / layout.scale) for side in (layout.width, layout.height))
+    for top in range(0, height, step):
+        yield (
+            round(top * layout.scale),
+            {"x": 0, "y": top, "width": width, "height": min(step, height - top), "scale": 1},
+        )
+
+
+async def take_tile(session: CDPSession, clip: dict[str, float]) -> str:
+    """A PNG in base 64, which is left for the caller's thread to decode."""
+    how = {"clip": clip, "captureBeyondViewport": True, "optimizeForSpeed": True}
+    return str((await session.send("Page.captureScreenshot", how))["data"])
+
+
+async def loaded_files(session: CDPSession, urls: set[str]) -> dict[str, Resource]:
+    """Those of the files that the page holds in memory. Nothing is downloaded again."""
+    await session.send("Page.enable")
+    found = {}
+    trees = [(await session.send("Page.getResourceTree"))["frameTree"]]
+    for tree in trees:
+        trees += tree.get("childFrames", ())
+        for resource in tree["resources"]:
+            if (url := resource["url"]) in urls and url not in found:
+                with suppress(Error):
+                    held = await session.send("Page.getResourceContent", {"frameId": tree["frame"]["id"], "url": url})
+                    body = base64.b64decode(held["content"]) if held["base64Encoded"] else held["content"].encode()
+                    found[url] = Resource(body, resource["mimeType"])
+    return found

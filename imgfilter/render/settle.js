@@ -1,0 +1,238 @@
+// Brings a page to the state that a reader has seen after scrolling through it. Runs in a world of its own, which
+// the page's scripts cannot reach.
+
+const LAZY_SOURCES = ["data-src", "data-original", "data-lazy-src", "data-lazy", "data-actualsrc", "data-lazyload"];
+const PLACEHOLDER = /^data:|blank|placeholder|loading|lazy|spacer|spinner|gr[ae]y\.|pixel\.|transparent|1x1/i;
+const CONSENT = /cookie|consent|gdpr|onetrust|didomi|sp_message/i;
+const TIMER_PATIENCE_MS = 1600;
+
+const root = document.documentElement;
+const force = (element, styles) =>
+  Object.entries(styles).forEach(([name, value]) => element.style?.setProperty(name, value, "important"));
+const parentOf = (element) => element.assignedSlot ?? element.parentElement ?? element.getRootNode().host;
+const nextFrame = () => new Promise(requestAnimationFrame);
+const pageHeight = () => Math.max(root.scrollHeight, document.scrollingElement?.scrollHeight ?? 0);
+
+function holds(outer, inner) {
+  while (inner && inner !== outer) inner = parentOf(inner);
+  return Boolean(inner);
+}
+
+/** The document and all its shadow trees. */
+function trees() {
+  const found = [document];
+  for (const tree of found) for (const { shadowRoot } of tree.querySelectorAll("*")) shadowRoot && found.push(shadowRoot);
+  return found;
+}
+
+const everything = (selector) => trees().flatMap((tree) => [...tree.querySelectorAll(selector)]);
+
+/** Wait for the page's short timers and then for a frame. */
+async function timersDone(milliseconds) {
+  const busy = !dispatchEvent(new Event("imgfilter-ask", { cancelable: true }));
+  if (busy) {
+    await new Promise((done) => {
+      addEventListener("imgfilter-idle", done, { once: true });
+      setTimeout(done, Math.min(milliseconds, TIMER_PATIENCE_MS));
+    });
+  }
+  await nextFrame();
+}
+
+/** Load the images that wait to be scrolled to. `guess` also loads those that a script should have, but has not. */
+function wakeImages(guess) {
+  const loading = [];
+  for (const element of everything("img, iframe")) {
+    if (element.loading === "lazy") element.loading = "eager";
+    if (element.localName !== "img") continue;
+    if (guess) revive(element);
+    if (!element.complete) loading.push(element);
+  }
+  return loading;
+}
+
+function revive(image) {
+  const failed = image.complete && !image.naturalWidth;
+  if (failed && image.crossOrigin) image.removeAttribute("crossorigin"); // a local file is always cross-origin
+  const lazy = LAZY_SOURCES.map((name) => image.getAttribute(name)).find(Boolean);
+  const waiting = failed || (image.complete && image.naturalWidth <= 1);
+  if (location.protocol === "file:" && !waiting) return; // an archive may hold only what is shown
+  if (!waiting && !PLACEHOLDER.test(image.getAttribute("src")?.split(/\/(?=[^/]*\.\w+$)/).pop() ?? "")) return;
+  if (image.dataset.srcset && image.srcset !== image.dataset.srcset) image.srcset = image.dataset.srcset;
+  if (lazy && lazy !== image.getAttribute("src")) {
+    image.src = lazy;
+    if (getComputedStyle(image).opacity === "0") force(image, { opacity: "1" });
+  }
+}
+
+async function loadImages() {
+  await Promise.allSettled([...wakeImages(true).map((image) => image.decode()), document.fonts.ready]);
+}
+
+/** The element that scrolls in the document's stead, if there is one. */
+function innerScroller() {
+  if (window !== top || pageHeight() > 1.25 * innerHeight) return null;
+  const scrollers = everything("*").filter((element) => {
+    if (element === root || element === document.scrollingElement || element.localName === "textarea") return false;
+    const { clientWidth, clientHeight } = element;
+    if (clientWidth < 0.4 * innerWidth || clientHeight < 0.5 * innerHeight) return false;
+    if (element.scrollHeight < clientHeight + 16) return false;
+    const { overflowY, visibility } = getComputedStyle(element);
+    const locked = element === document.body && overflowY === "hidden";
+    return visibility === "visible" && (locked || /auto|scroll/.test(overflowY));
+  });
+  return scrollers.sort((a, b) => b.clientWidth * b.scrollHeight - a.clientWidth * a.scrollHeight)[0] ?? null;
+}
+
+function finishAnimations(within) {
+  for (const animation of within.flatMap((tree) => tree.getAnimations())) {
+    try {
+      if (animation.timeline !== document.timeline) animation.timeline = document.timeline; // driven by scrolling
+      animation.finish();
+    } catch {
+      animation.cancel(); // it never ends
+    }
+  }
+}
+
+const isShown = (element) => element.checkVisibility({ opacityProperty: true, visibilityProperty: true });
+const restyled = new Set();
+const revealed = new Set();
+const restyling = new MutationObserver((changes) => changes.forEach(({ target }) => restyled.add(target)));
+let scrolled = 0;
+
+const extent = (scroller = innerScroller()) => scroller?.scrollHeight ?? pageHeight();
+
+/** Scroll on to the end as it now stands, a frame at each step. Gives that height. */
+async function scrollThrough(limit, milliseconds) {
+  wakeImages(false);
+  const scroller = innerScroller();
+  const end = Math.min(extent(scroller), limit);
+  const step = 0.9 * (scroller?.clientHeight ?? innerHeight);
+  if (!document.scripts.length && !frames.length) return end;
+  const deadline = performance.now() + milliseconds;
+  const within = trees();
+  for (const tree of within) restyling.observe(tree, { subtree: true, attributeFilter: ["class", "style"] });
+  for (let at = scrolled; at < end; at += step) {
+    if (performance.now() > deadline) at = end;
+    (scroller ?? window).scrollTo({ top: at, behavior: "instant" });
+    await nextFrame();
+    await new Promise((done) => setTimeout(done)); // observers are told in a task after the frame
+    if (restyled.size) finishAnimations(within);
+    for (const element of restyled) if (isShown(element)) revealed.add(element);
+    restyled.clear();
+  }
+  scrolled = scroller?.scrollTop ?? scrollY;
+  return end;
+}
+
+async function scrollBack() {
+  restyling.disconnect();
+  if (!scrolled) return;
+  (innerScroller() ?? window).scrollTo({ top: 0, behavior: "instant" });
+  await nextFrame();
+  await nextFrame();
+}
+
+/** Some pages hide again what has left the window. */
+function keepRevealed() {
+  for (const element of revealed) {
+    if (isShown(element) || element.getBoundingClientRect().top < innerHeight) continue;
+    if (getComputedStyle(element).position !== "fixed") {
+      force(element, { transition: "none", opacity: "1", visibility: "visible", transform: "none" });
+    }
+  }
+}
+
+/** Let the document scroll through what `scroller` does. */
+function unroll(scroller) {
+  const height = scroller.scrollHeight + scroller.offsetHeight - scroller.clientHeight;
+  const growth = height - scroller.offsetHeight;
+  const ancestors = [];
+  for (let above = parentOf(scroller); above; above = parentOf(above)) ancestors.push([above, above.offsetHeight]);
+  const children = [...scroller.children].map((child) => [child, getComputedStyle(child).height]);
+  const fix = (element, pixels) => {
+    const { position } = getComputedStyle(element);
+    const size = { height: `${pixels}px`, "min-height": `${pixels}px`, "max-height": "none" };
+    force(element, { ...size, "box-sizing": "border-box", "overflow-x": "clip", "overflow-y": "visible" });
+    if (position === "fixed") force(element, { position: "absolute" });
+  };
+  for (const [child, own] of children) force(child, { height: own }); // or a height in percent would grow too
+  fix(scroller, height);
+  for (const [above, own] of ancestors) if (own) fix(above, own + growth);
+}
+
+/** Whether a fixed element stands in front of the page without being a part of it. */
+function isOverlay(element, style, images) {
+  const box = element.getBoundingClientRect();
+  if (Number(style.zIndex) < 0 || !isShown(element)) return false;
+  const label = `${element.id} ${element.getAttribute("class")} ${element.getAttribute("aria-label")}`;
+  const length = element.innerText?.length ?? 0;
+  const isDialog = CONSENT.test(label) || element.matches("dialog, [role$=dialog], [aria-modal=true]");
+  const wide = box.width > 0.9 * innerWidth;
+  const tall = box.height > 0.8 * innerHeight;
+  if (isDialog) return true;
+  if (wide && tall) {
+    const inFront = holds(element, document.elementFromPoint(innerWidth / 2, innerHeight / 2));
+    const hasPage = pageHeight() > 1.25 * innerHeight || images.some(([image]) => !holds(element, image));
+    return inFront && (hasPage || length < 0.5 * document.body.innerText.length) && !isWholePage(element, images);
+  }
+  if (box.top < 0.15 * innerHeight && box.bottom < 0.3 * innerHeight && box.width > 0.5 * innerWidth) {
+    return length < 1000 && /cookies/i.test(element.innerText); // otherwise it is the header
+  }
+  if (tall && (box.left < 1 || box.right > innerWidth - 1)) return false; // a sidebar
+  const covers = ([image, { left, top, right, bottom }]) =>
+    left < box.right && right > box.left && top < box.bottom && bottom > box.top && !holds(element, image);
+  return (wide && box.bottom >= innerHeight - 1) || images.some(covers);
+}
+
+/** Whether an element holds most of the page's text and of its images, as an application's frame does. */
+function isWholePage(element, images) {
+  const inside = images.filter(([image]) => holds(element, image)).length;
+  return 2 * inside >= images.length && element.innerText?.length > 0.8 * document.body.innerText.length;
+}
+
+/** Lay the page out for one tall picture. */
+function flatten() {
+  if (!document.body) return;
+  const within = trees();
+  finishAnimations(within);
+  keepRevealed();
+  const floating = [];
+  const images = [];
+  for (const element of within.flatMap((tree) => [...tree.querySelectorAll("*")])) {
+    if (element.ownerSVGElement || !element.checkVisibility()) continue;
+    const style = getComputedStyle(element);
+    const { position } = style;
+    if (style.contentVisibility === "auto") force(element, { "content-visibility": "visible" });
+    if (element.localName === "video") element.pause();
+    if (position === "fixed" && element === document.body) force(element, { position: "static" });
+    else if (position === "fixed") floating.push([element, style]);
+    else if (position === "sticky" && style.bottom !== "auto") force(element, { bottom: "auto" });
+    else if (position === "absolute" && element.matches("dialog, [role$=dialog]")) floating.push([element, style]);
+    const { backgroundImage } = style;
+    const painted = backgroundImage.includes("url(");
+    if (painted && style.backgroundAttachment === "fixed") force(element, { "background-attachment": "scroll" });
+    if (element === root || element === document.body) continue;
+    if (painted || /^(img|canvas|video|svg)$/.test(element.localName)) images.push(element);
+  }
+  const boxes = images.map((image) => [image, image.getBoundingClientRect()]).filter(([, box]) => box.height >= 32);
+  if (window === top) {
+    // An overlay may lie under another one, so look again until none is left.
+    for (let left = floating, found = true; found; ) {
+      const overlays = left.filter(([element, style]) => isOverlay(element, style, boxes));
+      for (const [element] of overlays) force(element, { display: "none" });
+      left = left.filter((entry) => !overlays.includes(entry));
+      found = overlays.length > 0;
+      if (found) for (const child of document.body.children) unblur(child);
+    }
+  }
+  const scroller = innerScroller();
+  if (scroller) unroll(scroller);
+  if (window === top) scrollTo({ top: 0, left: 0, behavior: "instant" });
+  finishAnimations(within);
+}
+
+function unblur(element) {
+  if (getComputedStyle(element).filter.includes("blur")) force(element, { filter: "none" });
+}

@@ -1,0 +1,235 @@
+// Reads a document's layout and its visible HTML in one walk. Boxes are [x0, y0, x1, y1] in the CSS pixels of the
+// top document.
+
+const VOID = /^(area|base|br|col|embed|hr|img|input|link|meta|source|track|wbr)$/;
+const UNREAD = /^(script|style|noscript|template|noframes|noembed)$/;
+const KINDS = { img: "image", canvas: "canvas", video: "video", svg: "svg", object: "embed", embed: "embed" };
+const ESCAPES = { "&": "&amp;", "<": "&lt;", '"': "&quot;" };
+
+const escaped = (text) => text.replace(/[&<"]/g, (character) => ESCAPES[character]);
+const cut = (a, b) => [Math.max(a[0], b[0]), Math.max(a[1], b[1]), Math.min(a[2], b[2]), Math.min(a[3], b[3])];
+const shortSide = (box) => Math.min(box[2] - box[0], box[3] - box[1]);
+const areaOf = (box) => Math.max(0, box[2] - box[0]) * Math.max(0, box[3] - box[1]);
+const cssUrl = (value) => /url\("((?:[^"\\]|\\.)*)"\)/.exec(value)?.[1].replace(/\\(.)/g, "$1");
+const SIDES = ["Left", "Top", "Right", "Bottom"];
+
+/** The visible frames that the last survey met, in the order of its `frames`. */
+const frameOwners = [];
+
+function inset(box, style, padding) {
+  const depth = (side) => parseFloat(style[`border${side}Width`]) + (padding ? parseFloat(style[`padding${side}`]) : 0);
+  return box.map((edge, i) => edge + (i < 2 ? 1 : -1) * (depth(SIDES[i]) || 0));
+}
+
+/** Where an image of the `natural` size is drawn in `box`, under a CSS size or fit and a position. */
+function place(box, natural, fit, position) {
+  const room = [box[2] - box[0], box[3] - box[1]];
+  const length = (value, whole) => (value.endsWith("%") ? (parseFloat(value) * whole) / 100 : parseFloat(value));
+  const ratios = room.map((side, i) => side / natural[i]);
+  const least = Math.min(...ratios);
+  const zoom = { contain: least, cover: Math.max(...ratios), none: 1, "scale-down": Math.min(1, least) }[fit];
+  const [w, h] = fit.split(" ").map((value, i) => length(value, room[i]));
+  const ratio = zoom ?? (w / natural[0] || h / natural[1] || 1);
+  const size = fit === "fill" ? room : [w || natural[0] * ratio, h || natural[1] * ratio];
+  const [x, y] = position.split(" ").map((value, i) => box[i] + length(value, room[i] - size[i]));
+  const drawn = [x, y, x + size[0], y + size[1]];
+  return drawn.some(Number.isNaN) ? box : drawn;
+}
+
+function naturalSize(url) {
+  const image = new Image();
+  image.src = url; // it is in the document's memory, so this is known at once
+  return image.naturalWidth ? [image.naturalWidth, image.naturalHeight] : null;
+}
+
+function background(box, style, url) {
+  const natural = naturalSize(url);
+  if (!natural) return { kind: "tile", box, url };
+  const first = (value) => value.split(",")[0];
+  const drawn = place(box, natural, first(style.backgroundSize), first(style.backgroundPosition));
+  const repeat = first(style.backgroundRepeat);
+  const repeats = [!/no-repeat|repeat-y/.test(repeat), !/no-repeat|repeat-x/.test(repeat)];
+  const tiled = repeats.some((along, i) => along && box[i + 2] - box[i] > 1.5 * (drawn[i + 2] - drawn[i]));
+  const covered = drawn.map((edge, i) => (repeats[i % 2] ? box[i] : edge));
+  return { kind: tiled ? "tile" : "background", box: cut(box, covered), url, natural };
+}
+
+/** The box of ::before or ::after, which can only be worked out if it is positioned against its element. */
+function pseudoBox(box, style, own) {
+  const [x, y, w, h] = [style.left, style.top, style.width, style.height].map(parseFloat);
+  if (style.position !== "absolute" || own.position === "static" || [x, y, w, h].some(Number.isNaN)) {
+    return w && h && style.display !== "inline" ? [box[0], box[1], box[0] + w, box[1] + h] : box;
+  }
+  const shift = new DOMMatrix(style.transform);
+  const left = box[0] + x + shift.e + (parseFloat(style.marginLeft) || 0);
+  const top = box[1] + y + shift.f + (parseFloat(style.marginTop) || 0);
+  return [left, top, left + w, top + h];
+}
+
+function startTag(element, name, extra = "") {
+  let tag = `<${name}${extra}`; // of two attributes of one name, the first counts
+  for (const attribute of element.getAttributeNames()) {
+    if (/^(?!on|srcdoc|data-imgfilter|hidden)[\w:-]+$/.test(attribute)) {
+      tag += ` ${attribute}="${escaped(element.getAttribute(attribute) ?? "")}"`;
+    }
+  }
+  return `${tag}>`;
+}
+
+function headHtml() {
+  const facts = document.querySelectorAll("meta:not([charset], [http-equiv=content-type i]), link[rel], head base");
+  const data = [...document.querySelectorAll('script[type="application/ld+json"]')];
+  const scripts = data.map(({ text }) => `<script type="application/ld+json">${text.replaceAll("<", "\\u003c")}</script>`);
+  const tags = [...facts].map((element) => startTag(element, element.localName));
+  return `<head><title>${escaped(document.title)}</title>${tags.join("")}${scripts.join("")}</head>`;
+}
+
+/** Mark the images that lie under another one, as the slides of a carousel do. */
+function markCovered(found, origin) {
+  const images = found.filter(({ kind }) => /image|background|canvas|video/.test(kind));
+  images.sort((a, b) => a.box[1] - b.box[1]);
+  images.forEach((one, at) => {
+    for (let next = at + 1; next < images.length && images[next].box[1] < one.box[3]; next++) {
+      const other = images[next];
+      const common = cut(one.box, other.box);
+      if (one.element === other.element || areaOf(common) < 0.8 * Math.min(areaOf(one.box), areaOf(other.box))) continue;
+      if (areaOf(common) < 0.6 * Math.max(areaOf(one.box), areaOf(other.box))) continue;
+      const [x, y] = [(common[0] + common[2]) / 2 - origin[0], (common[1] + common[3]) / 2 - origin[1]];
+      if (window === top) scrollTo({ top: y - innerHeight / 2, behavior: "instant" });
+      const stack = one.element.getRootNode().elementsFromPoint(x - scrollX, y - scrollY);
+      const [a, b] = [one, other].map(({ element }) => stack.indexOf(element));
+      if (a < 0 || b < 0) continue;
+      const [upper, lower] = a < b ? [one, other] : [other, one];
+      // A background over an image is mostly a clear frame or a shade.
+      if (upper.kind !== "background" || lower.kind === "background") lower.kind = "covered";
+    }
+  });
+  if (window === top) scrollTo({ top: 0, behavior: "instant" });
+}
+
+/** `origin` is where this document's window lies, and `view` is how much of it can be seen. */
+function survey({ attribute, firstNode, least, origin, view, limit, maxArea }) {
+  const scroller = document.scrollingElement ?? root;
+  const styles = [root, document.body].filter(Boolean).map((element) => getComputedStyle(element));
+  const sideways = styles.every(({ overflowX, direction }) => !/hidden|clip/.test(overflowX) && direction === "ltr");
+  const width = Math.max(innerWidth, Math.min(sideways ? scroller.scrollWidth : 0, 4 * innerWidth));
+  const height = Math.max(pageHeight(), innerHeight);
+  const page = view ?? [0, 0, width, Math.min(height, limit, Math.floor(maxArea / width))];
+  const [found, lines, frames, html] = [[], [], [], []];
+  const range = document.createRange();
+  const placed = (r) => [r.left + origin[0], r.top + origin[1], r.right + origin[0], r.bottom + origin[1]];
+
+  function describe(element, name, style, box) {
+    const parts = [];
+    const kind = name === "input" && element.type === "image" ? "image" : KINDS[name];
+    if (name === "img") {
+      const url = element.currentSrc || element.src;
+      // naturalWidth is divided by the density that srcset states.
+      const natural = element.naturalWidth ? (naturalSize(url) ?? [element.naturalWidth, element.naturalHeight]) : null;
+      const content = inset(box, style, true);
+      const drawn = natural ? cut(content, place(content, natural, style.objectFit, style.objectPosition)) : content;
+      if (url) parts.push({ kind: natural ? kind : "broken", box: drawn, url, natural });
+    } else if (kind) {
+      const url = element.poster || element.data || element.src || null;
+      parts.push({ kind, box: inset(box, style, true), url });
+    }
+    const isRoot = element === root || element === document.body;
+    const url = cssUrl(style.backgroundImage);
+    if (url) parts.push(isRoot ? { kind: "backdrop", box: page, url } : background(inset(box, style, false), style, url));
+    for (const pseudo of shortSide(box) >= least ? ["::before", "::after"] : []) {
+      const own = getComputedStyle(element, pseudo);
+      const drawn = own.content !== "none" && own.display !== "none" && own.opacity !== "0";
+      const source = drawn && (cssUrl(own.backgroundImage) ?? cssUrl(own.content));
+      if (source) parts.push(background(pseudoBox(box, own, style), own, source));
+    }
+    return parts;
+  }
+
+  function visitText(node, clip) {
+    html.push(escaped(node.data));
+    if (!node.data.trim()) return;
+    range.selectNodeContents(node);
+    for (const line of range.getClientRects()) {
+      const box = cut(placed(line), clip);
+      if (shortSide(box) >= 2) lines.push(box);
+    }
+  }
+
+  // `clip` bounds boxes in the flow, and `anchor` those that are positioned absolutely.
+  function visit(element, clip, anchor, link) {
+    let name = element.localName;
+    if (UNREAD.test(name) || name === "meta" || name === "link") return;
+    const style = getComputedStyle(element);
+    const { display, position } = style;
+    const isRoot = element === root || element === document.body;
+    if (display === "none" || (style.opacity === "0" && !isRoot)) return;
+    const box = placed(element.getBoundingClientRect());
+    if (position === "absolute") clip = anchor;
+    if (position === "fixed") clip = page;
+    if (position === "absolute" && (box[2] < origin[0] - 100 || style.clip.startsWith("rect(0px, 0px"))) return;
+    const clips = !isRoot && display !== "inline" && display !== "contents" && style.overflow !== "visible";
+    const free = [clips && style.overflowX === "visible", clips && style.overflowY === "visible"];
+    if (clips && box.some((edge, i) => i < 2 && !free[i] && box[i + 2] - edge <= 1) && position !== "static") return;
+    const shown = style.visibility === "visible";
+    if (name === "a" && typeof element.href === "string" && element.href) link = element.href;
+
+    let extra = "";
+    const node = firstNode + found.length;
+    for (const part of shown ? describe(element, name, style, box) : []) {
+      part.box = cut(part.box, clip);
+      if (shortSide(part.box) < (part.kind === "broken" ? 1 : least)) continue;
+      const title = element.getAttribute("aria-label") ?? element.querySelector(":scope > title")?.textContent;
+      found.push({ ...part, node, element, link, alt: element.getAttribute("alt") ?? title });
+      extra = ` ${attribute}="${node}"`;
+    }
+    if (name === "img" && element.currentSrc) extra += ` src="${escaped(element.currentSrc)}"`;
+    if (name === "a" && link && !element.getAttribute("href")?.startsWith("#") && window !== top) {
+      extra += ` href="${escaped(link)}"`;
+    }
+    if (!shown && VOID.test(name)) return;
+    const isFrame = name === "iframe" || name === "frame";
+    if (isFrame || name === "frameset" || (name === "body" && window !== top)) name = "div";
+    html.push(startTag(element, name, extra));
+    if (isFrame && shown) {
+      const content = inset(box, style, true);
+      if (shortSide(cut(content, clip)) >= least) {
+        frameOwners.push(element);
+        frames.push({ origin: content.slice(0, 2), view: cut(content, clip), at: html.length });
+        html.push("");
+      }
+    } else if (!isFrame && !/^(svg|canvas|video|audio|select)$/.test(name) && style.contentVisibility !== "hidden") {
+      if (clips) clip = cut(clip, inset(box, style, false).map((edge, i) => (free[i % 2] ? clip[i] : edge)));
+      if (position !== "static" || style.transform !== "none") anchor = clip;
+      const assigned = name === "slot" ? element.assignedNodes() : [];
+      const folded = name === "details" && !element.open;
+      const readable = shown && !(clips && shortSide(box) <= 1);
+      for (const child of assigned.length ? assigned : (element.shadowRoot ?? element).childNodes) {
+        if (folded && child.localName !== "summary") continue;
+        if (child.nodeType === Node.TEXT_NODE && readable) visitText(child, clip);
+        else if (child.nodeType === Node.ELEMENT_NODE && (readable || !shown || escapes(child))) {
+          visit(child, clip, anchor, link);
+        }
+      }
+    }
+    if (!VOID.test(name)) html.push(`</${name}>`);
+  }
+  const escapes = (element) => /absolute|fixed/.test(getComputedStyle(element).position);
+
+  if (window === top) html.push("<!DOCTYPE html>", startTag(root, "html"), headHtml());
+  const backdrop = document.body && cssUrl(styles[0].backgroundImage);
+  if (backdrop) found.push({ kind: "backdrop", box: page, url: backdrop, node: firstNode });
+  visit(document.body ?? root, page, page, null);
+  markCovered(found, origin);
+
+  // The HTML is given in the pieces between which the frames' HTML belongs.
+  const ends = [0, ...frames.map(({ at }) => at), html.length];
+  return JSON.stringify({
+    width: page[2],
+    height: page[3],
+    truncated: height > page[3],
+    html: ends.slice(1).map((end, i) => html.slice(ends[i], end).join("").toWellFormed()),
+    elements: found.map(({ element, ...part }) => ({ ...part, alt: part.alt?.toWellFormed() })),
+    lines: lines.map((line) => line.map(Math.round)),
+    frames,
+  });
+}

@@ -1,0 +1,219 @@
+"""One tab: load a page, and wait until it is as a reader sees it."""
+
+from __future__ import annotations
+
+import asyncio
+import tempfile
+import time
+from collections.abc import Awaitable
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from playwright import async_api
+from playwright.async_api import BrowserContext, CDPSession, Error
+
+from imgfilter.errors import ArgumentError, InputError
+from imgfilter.model import Layout, Page
+from imgfilter.options import Options
+from imgfilter.render.capture import read_layout
+from imgfilter.render.gate import Gate, host_of
+from imgfilter.render.serving import Server
+from imgfilter.render.traffic import Traffic
+from imgfilter.render.world import World, script
+
+# Shares of the time-out, after which a page is taken as it stands, so that time is left to capture it.
+_LOADING_SHARE, _SCROLLING_SHARE = 0.5, 0.65
+_MAX_NAVIGATIONS = 25
+_QUIET_ROUNDS = 6  # a page that polls is never quiet
+_ENDLESS_PASSES = 3  # a page that has grown at its end so often is a feed
+_CAUSES = {
+    "ERR_TOO_MANY_REDIRECTS": "redirect loop",
+    "Download is starting": "not a page",
+    "ERR_CERT": "bad certificate",
+    "ERR_UNSAFE": "bad URL",
+    "invalid URL": "bad URL",
+    "ERR_INVALID_AUTH": "HTTP 401",
+    "net::": "network",
+    "crashed": "crash",
+    "has been closed": "crash",
+}
+
+
+class Tab:
+    def __init__(self, page: async_api.Page, session: CDPSession, frame: str, gate: Gate, options: Options) -> None:
+        self._page, self._frame, self._gate, self._options = page, frame, gate, options
+        self.context, self.session, self.traffic = page.context, session, Traffic(page)
+        self.uses = 0
+        self.lost = asyncio.Event()
+        """Set when the renderer or the browser has died."""
+        page.on("crash", lambda _: self.lost.set())
+        page.on("close", lambda _: self.lost.set())
+        self.context.on("page", _close_popup)
+
+    @classmethod
+    async def open(cls, context: BrowserContext, gate: Gate, options: Options) -> Tab:
+        page = await context.new_page()
+        page.set_default_timeout(0)
+        session = await context.new_cdp_session(page)
+        width, height = options.window
+        # A session's screenshots take their scale from its own metrics, not from Playwright's.
+        metrics = {"width": width, "height": height, "deviceScaleFactor": options.scale, "mobile": options.phone}
+        tree, *_ = await asyncio.gather(
+            session.send("Page.getFrameTree"),
+            session.send("Emulation.setDeviceMetricsOverride", metrics),
+            page.add_init_script(script("watch.js")),
+        )
+        return cls(page, session, tree["frameTree"]["frame"]["id"], gate, options)
+
+    @property
+    def url(self) -> str:
+        return self._page.url
+
+    async def show(self, page: Page, server: Server) -> Layout:
+        """Load the page, settle it, stop its scripts and give its layout."""
+        self.uses += 1
+        self.traffic.reset()
+        self._began = time.monotonic()
+        if page.mhtml:
+            await self._load_archive(page.mhtml)
+        else:
+            await server.attach(self.session, self._frame)
+            await self._page.goto(server.address, wait_until="commit")
+        while True:
+            self._check_response(page)
+            navigations = len(self.traffic.documents)
+            try:
+                layout = await self._settle(page, server)
+            except Error:
+                if len(self.traffic.documents) == navigations:
+                    raise
+            else:
+                if len(self.traffic.documents) == navigations or self._is_frozen:
+                    self._check_response(page)
+                    return layout
+
+    async def _load_archive(self, mhtml: bytes) -> None:
+        # Chromium opens an archive only from a file with this suffix.
+        with tempfile.TemporaryDirectory(prefix="imgfilter-", ignore_cleanup_errors=True) as folder:
+            path = Path(folder, "page.mhtml")
+            path.write_bytes(mhtml)
+            await self._page.goto(path.as_uri())
+
+    def _check_response(self, page: Page) -> None:
+        response = self.traffic.response
+        if len(self.traffic.documents) > _MAX_NAVIGATIONS:
+            raise InputError(page.name, "redirect loop")
+        if response and response.status >= 400:
+            raise InputError(page.name, f"HTTP {response.status}")
+        if self.url.startswith("chrome-error:"):
+            raise Error(self.traffic.documents[-1].failure or "net::ERR_FAILED")
+
+    def explain(self, name: str, error: Error) -> InputError:
+        """Translate a fault of the browser."""
+        reason = error.message.splitlines()[0].partition(" at ")[0].removeprefix("Page.goto: ")
+        cause = next((cause for sign, cause in _CAUSES.items() if sign in reason), "browser")
+        response, documents = self.traffic.response, self.traffic.documents
+        if response and response.status >= 400:
+            return InputError(name, f"HTTP {response.status}")
+        if cause == "network" and documents and (failure := self._gate.failures.get(host_of(documents[-1].url))):
+            return InputError(name, *failure)
+        return InputError(name, cause, reason)
+
+    async def _settle(self, page: Page, server: Server) -> Layout:
+        self._is_frozen = False
+        options, scripted = self._options, self._options.javascript and not page.mhtml
+        if not page.mhtml:
+            await self._wait_for_load()
+            self._check_response(page)
+        if options.wait_for:
+            await self._wait_for_selector(page, options.wait_for)
+        world = await World.enter(self.session, self._frame)
+        limit, stopped = await self._scroll(world) if scripted else (options.max_height, False)
+        frames = await self._inner_worlds()
+        await self._in_time(_SCROLLING_SHARE, asyncio.gather(*(_try(each, "loadImages") for each in (world, *frames))))
+        if scripted:
+            await world.call("scrollBack")
+            await self.session.send("Emulation.setScriptExecutionDisabled", {"value": True})
+        self._is_frozen = True
+        await asyncio.gather(world.call("flatten"), *(_try(frame, "flatten") for frame in frames))
+        if not page.mhtml:  # what was just laid out may need backgrounds and fonts
+            await self.traffic.quiet(self._deadline(_SCROLLING_SHARE))
+            await self.session.send("Page.stopLoading")
+        return await read_layout(world, options, limit, server.restore_urls, stopped=stopped)
+
+    async def _wait_for_load(self) -> None:
+        if await self._in_time(_LOADING_SHARE, self._page.wait_for_load_state()):
+            return
+        # The page can do without a stalled file, but not without its own end and the scripts that build it.
+        await self._page.wait_for_load_state("domcontentloaded")
+        self.traffic.give_up()
+
+    async def _wait_for_selector(self, page: Page, selector: str) -> None:
+        target = self._page.locator(f"css={selector}").locator("visible=true").first
+        try:
+            await target.count()
+        except Error as error:
+            if "while parsing" in error.message or "not a valid selector" in error.message:
+                raise ArgumentError(f"wait_for is not a CSS selector: {selector!r}") from error
+            raise
+        if not await self._in_time(0.9, target.wait_for()):
+            raise InputError(page.name, "time-out", f"{selector!r} did not appear")
+
+    async def _scroll(self, world: World) -> tuple[int, bool]:
+        """Scroll until the page stops growing. Gives the height to cut it at, and whether it would have gone on."""
+        options, deadline = self._options, self._deadline(_SCROLLING_SHARE)
+        await self._quiet(world)
+        heights: list[int] = []
+        while True:
+            seen = await world.call("scrollThrough", options.max_height, 1000 * (deadline - time.monotonic()))
+            heights.append(seen)
+            await self._quiet(world)
+            height = await world.call("extent")
+            if height <= seen or seen >= options.max_height:
+                return options.max_height, False
+            is_feed = len(heights) >= _ENDLESS_PASSES and height >= options.max_scroll
+            if is_feed:
+                return min(options.max_height, max(options.max_scroll, heights[0])), True
+            if time.monotonic() > deadline:
+                return options.max_height, len(heights) > 1
+
+    async def _quiet(self, world: World) -> None:
+        """Wait until neither a request nor a short timer is left to change the page."""
+        deadline = self._deadline(_SCROLLING_SHARE)
+        for _ in range(_QUIET_ROUNDS):
+            await self.traffic.quiet(deadline)
+            started = self.traffic.started
+            await world.call("timersDone", 1000 * (deadline - time.monotonic()))
+            if self.traffic.started == started:
+                return
+
+    async def _inner_worlds(self) -> list[World]:
+        if len(self._page.frames) == 1:
+            return []
+        trees = [(await self.session.send("Page.getFrameTree"))["frameTree"]]
+        for tree in trees:
+            trees += tree.get("childFrames", ())
+        entering = (World.enter(self.session, tree["frame"]["id"]) for tree in trees[1:])
+        return [world for world in await asyncio.gather(*entering, return_exceptions=True) if isinstance(world, World)]
+
+    def _deadline(self, share: float) -> float:
+        return self._began + share * self._options.timeout
+
+    async def _in_time(self, share: float, step: Awaitable[Any]) -> bool:
+        """Whether the step ends within that share of the time-out."""
+        try:
+            await asyncio.wait_for(step, max(self._deadline(share) - time.monotonic(), 0.05 * self._options.timeout))
+        except TimeoutError:
+            return False
+        return True
+
+
+async def _try(world: World, function: str) -> None:
+    with suppress(Error):  # frames come and go
+        await world.call(function)
+
+
+async def _close_popup(popup: async_api.Page) -> None:
+    with suppress(Error):
+        await popup.close()

@@ -1,0 +1,86 @@
+"""What a tab is loading, and what became of it."""
+
+import asyncio
+import time
+from contextlib import suppress
+
+from playwright import async_api
+from playwright.async_api import Request, Response
+
+_ENDLESS = frozenset({"eventsource", "websocket", "media", "ping", "other"})
+_DATA = frozenset({"xhr", "fetch"})
+_SHOWN = frozenset({"document", "stylesheet", "image", "font", "script"})
+_DATA_PATIENCE_SECONDS = 5  # a request for data that takes longer is taken for a long poll
+
+
+class Traffic:
+    def __init__(self, page: async_api.Page) -> None:
+        self._page = page
+        self._pending: dict[Request, float] = {}
+        self._changed = asyncio.Event()
+        self._failed: set[str] = set()
+        self.started = 0
+        """The number of requests so far."""
+        self.documents: list[Request] = []
+        """The main frame's requests, redirects included."""
+        self.response: Response | None = None
+        """The main frame's latest response."""
+        self.robots: dict[str, str] = {}
+        """The X-Robots-Tag of each URL that has one."""
+        page.on("request", self._on_request)
+        page.on("response", self._on_response)
+        page.on("requestfinished", self._on_end)
+        page.on("requestfailed", self._on_failure)
+
+    def reset(self) -> None:
+        for seen in (self._pending, self._failed, self.documents, self.robots):
+            seen.clear()
+        self.response = None
+
+    @property
+    def missing(self) -> int:
+        """How many files failed or have not arrived."""
+        return len(self._failed | {request.url for request in self._pending if request.resource_type in _SHOWN})
+
+    async def quiet(self, deadline: float) -> None:
+        """Wait until nothing that matters is loading, or until `deadline` on the monotonic clock."""
+        while (left := min(deadline, max(self._pending.values(), default=0)) - time.monotonic()) > 0:
+            self._changed.clear()
+            with suppress(TimeoutError):
+                async with asyncio.timeout(left):
+                    await self._changed.wait()
+
+    def give_up(self) -> None:
+        """Wait no longer for the requests that are open now."""
+        self._pending = dict.fromkeys(self._pending, 0.0)
+
+    def _is_main(self, request: Request) -> bool:
+        return request.is_navigation_request() and request.frame == self._page.main_frame
+
+    def _on_request(self, request: Request) -> None:
+        if request.resource_type not in _ENDLESS:
+            self.started += 1
+            patience = _DATA_PATIENCE_SECONDS if request.resource_type in _DATA else float("inf")
+            self._pending[request] = time.monotonic() + patience
+        if self._is_main(request):
+            self.documents.append(request)
+
+    def _on_response(self, response: Response) -> None:
+        request: Request | None = response.request
+        if self._is_main(response.request):
+            self.response = response
+        elif response.status >= 400 and response.request.resource_type in _SHOWN:
+            self._failed.add(response.url)
+        while request and (robots := response.headers.get("x-robots-tag")):
+            self.robots[request.url] = robots
+            request = request.redirected_from
+
+    def _on_failure(self, request: Request) -> None:
+        cancelled = "ERR_ABORTED" in (request.failure or "")
+        if request.resource_type in _SHOWN and not cancelled and not self._is_main(request):
+            self._failed.add(request.url)
+        self._on_end(request)
+
+    def _on_end(self, request: Request) -> None:
+        self._pending.pop(request, None)
+        self._changed.set()
