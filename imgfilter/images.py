@@ -54,6 +54,25 @@ def read_samples(path: Path) -> NDArray[Any]:
         raise InputError(str(path), "cannot be read", error.strerror or "") from error
 
 
+def write_samples(samples: NDArray[Any], path: Path) -> None:
+    """Save grey or RGB samples in the format of the path's suffix, at their own depth where the format has it."""
+    suffix = path.suffix.lower()
+    if suffix not in IMAGE_SUFFIXES:
+        raise ArgumentError(f"{path} must end in one of {', '.join(sorted(IMAGE_SUFFIXES))}")
+    samples, file = samples.squeeze(2) if samples.shape[2:] == (1,) else samples, io.BytesIO()
+    try:
+        if samples.dtype == np.uint16 and suffix == ".png":
+            file.write(imagecodecs.png_encode(samples))
+        else:
+            kept = samples.dtype == np.uint8 or (samples.ndim == 2 and suffix.startswith(".tif"))
+            image = Image.fromarray(samples if kept else _from_array(samples))
+            image.save(file, Image.registered_extensions()[suffix], lossless=True)
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(file.getbuffer())
+    except (OSError, ValueError) as error:
+        raise InputError(str(path), "cannot be written", str(error)) from error
+
+
 def flatten(samples: NDArray[Any]) -> NDArray[Any]:
     """Lay integer samples that have alpha on white, as a browser shows them."""
     if samples.ndim == 2 or samples.shape[2] in (1, 3):
