@@ -18,8 +18,15 @@ Pixels: TypeAlias = "NDArray[np.uint8]"
 
 Role: TypeAlias = Literal["content", "logo", "icon", "advertisement", "decoration"]
 
+ElementKind: TypeAlias = Literal[
+    "image", "canvas", "video", "svg", "background", "tile", "backdrop", "embed", "frame", "broken", "covered"
+]
+
 NODE_ATTRIBUTE = "data-imgfilter"
 """In a captured page's HTML, the attribute that holds an element's number in the layout."""
+
+MAX_RESOURCE_BYTES = 48 << 20
+"""The largest HTML or other file that is handed to the browser, whose messages cannot hold much more."""
 
 
 @dataclass(frozen=True)
@@ -83,10 +90,11 @@ class Element:
 
     `node` is its value of NODE_ATTRIBUTE. A "tile" is a repeated background, and a "backdrop" is the whole page's.
     A "broken" element is an image that failed to load, and a "covered" one lies under another image.
+    A "frame" shows a document of another origin.
     """
 
     node: int
-    kind: Literal["image", "canvas", "video", "svg", "background", "tile", "backdrop", "embed", "broken", "covered"]
+    kind: ElementKind
     box: Box
     url: str | None = None
     alt: str | None = None
@@ -99,7 +107,8 @@ class Layout:
     """A loaded page, in image pixels, of which `scale` make one CSS pixel.
 
     `html` is the DOM after scripts, with frames and shadow trees in place and without what is invisible.
-    `lines` are the boxes of its text. `truncated` says that the page goes on below `height`.
+    `lines` are the boxes of its text. `truncated` says that the page goes on below `height`. `missing` are the
+    URLs of the images and style sheets that it lacks.
     """
 
     html: str = field(repr=False)
@@ -109,3 +118,4 @@ class Layout:
     truncated: bool
     elements: tuple[Element, ...] = field(repr=False)
     lines: tuple[Box, ...] = field(repr=False)
+    missing: frozenset[str] = field(repr=False)

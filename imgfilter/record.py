@@ -5,14 +5,17 @@ from __future__ import annotations
 import base64
 import hashlib
 import html
-import mimetypes
+import io
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
+import numpy as np
+from PIL import Image
+
 from imgfilter.images import encode_png
-from imgfilter.model import Picture, Pixels
+from imgfilter.model import Picture, Pixels, Resource
 from imgfilter.options import Options
 from imgfilter.version import __version__
 
@@ -24,8 +27,7 @@ RECORD_VERSION = 1
 
 _NOTEBOOK_PICTURES = 60
 _THUMBNAIL = (360, 240)
-# Not every Python's table of types knows these.
-_SUFFIXES = {"image/webp": ".webp", "image/avif": ".avif", "image/jpg": ".jpg", "image/x-icon": ".ico"}
+_SUFFIXES = {kind: f".{kind.lower()}" for kind in ("PNG", "GIF", "WEBP", "AVIF", "BMP", "ICO")} | {"JPEG": ".jpg"}
 
 
 class Packed(NamedTuple):
@@ -77,7 +79,7 @@ class Record:
             if picture.pixels is not None:
                 entry |= add(f"{number:03}.png", encode_png(picture.pixels))
             if original := picture.original:
-                entry["original"] = add(f"{number:03}-original{_suffix(original.content_type)}", original.body)
+                entry["original"] = add(f"{number:03}-original{_suffix(original)}", original.body)
             pictures.append(entry)
         line = {
             "version": RECORD_VERSION,
@@ -130,16 +132,16 @@ def _describe(picture: Picture) -> dict[str, Any]:
     }
 
 
-def _suffix(content_type: str) -> str:
-    """The page chooses the type, so only an image's suffix is ever used."""
-    kind = content_type.partition(";")[0].strip().lower()
-    return _SUFFIXES.get(kind) or (kind.startswith("image/") and mimetypes.guess_extension(kind)) or ".bin"
+def _suffix(original: Resource) -> str:
+    """By the file's content, since a page's names and types are often wrong."""
+    try:
+        with Image.open(io.BytesIO(original.body), formats=list(_SUFFIXES)) as image:
+            return _SUFFIXES.get(image.format or "", ".jpg")  # a camera's JPEG may be called MPO
+    except (OSError, ValueError, Image.DecompressionBombError):
+        return ".svg" if "svg" in original.content_type else ".bin"
 
 
 def _figure(picture: Picture) -> str:
-    import numpy as np
-    from PIL import Image
-
     if picture.pixels is None:
         return ""
     thumbnail = Image.fromarray(picture.pixels)

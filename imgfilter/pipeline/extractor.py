@@ -9,15 +9,16 @@ from dataclasses import fields, replace
 from typing import TYPE_CHECKING, Any, Self, TypeAlias
 
 from imgfilter.charset import decode_html
-from imgfilter.errors import ArgumentError, ImgfilterError, InputError
-from imgfilter.model import Element, Page, Picture, Pixels
+from imgfilter.errors import ArgumentError, InputError
+from imgfilter.model import Page, Picture, Pixels
 from imgfilter.options import Options
 from imgfilter.record import Record
+from imgfilter.render.login import Login
 from imgfilter.sources import Source, as_source, main_document
 
 if TYPE_CHECKING:
     from imgfilter.render.gate import Resolver
-    from imgfilter.render.renderer import Renderer, View
+    from imgfilter.render.renderer import Renderer
     from imgfilter.text import Article, Query
 
 SourceLike: TypeAlias = "Source | str | bytes | os.PathLike[str]"
@@ -58,10 +59,7 @@ class Extractor:
             from imgfilter.pictures import check_options
 
             check_options(options)
-        if options.storage_state:
-            from imgfilter.render.login import Login
-
-            Login(options)
+        self._login = Login(options)
 
     def extract(self, source: SourceLike) -> Record:
         """The source's record. A failed input gets the status "error"; only a wrong call or set-up raises."""
@@ -75,9 +73,7 @@ class Extractor:
                 return self._from_html(record, opened)
             return self._from_browser(record, opened)
         except InputError as error:
-            return replace(
-                record, status="error", error=str(InputError(source.name, error.cause, error.detail)), cause=error.cause
-            )
+            return replace(record, status="error", error=str(error), cause=error.cause)
 
     async def aextract(self, source: SourceLike) -> Record:
         """As `extract`, without blocking the event loop."""
@@ -107,12 +103,11 @@ class Extractor:
         await asyncio.to_thread(self.close)
 
     def _renderer(self) -> Renderer:
-        from imgfilter.render.login import Login
         from imgfilter.render.renderer import Renderer
 
         with self._lock:
             if not self._running:
-                renderer = Renderer(self.options, Login(self.options), self._resolver)
+                renderer = Renderer(self.options, self._login, self._resolver)
                 self._running = renderer, weakref.finalize(self, renderer.close)
             return self._running[0]
 
@@ -153,66 +148,18 @@ class Extractor:
         return self._filtered(replace(record, url=url, license=license, robots=robots), clean(html, url))
 
     def _from_browser(self, record: Record, page: Page) -> Record:
-        options = self.options
+        from imgfilter.pipeline.page_pictures import with_pictures
+
         with self._renderer().open(page) as view:
             layout = view.layout
-            record = self._with_text(record, layout.html, view.url, view.robots[""])
-            failed = [Picture(box=e.box, score=0, url=e.url, alt=e.alt) for e in layout.elements if e.kind == "broken"]
-            size = layout.width, layout.height
+            broken = [element for element in layout.elements if element.kind == "broken"]
             record = replace(
-                record, size=size, truncated=layout.truncated, missing=view.missing, failed_pictures=failed
+                self._with_text(record, layout.html, view.url, view.robots[""]),
+                size=(layout.width, layout.height),
+                truncated=layout.truncated,
+                missing=view.missing,
+                failed_pictures=[Picture(box=each.box, score=0, url=each.url, alt=each.alt) for each in broken],
             )
             if record.status == "filtered":
                 return record
-            if record.robots and page.fetched and not options.ignore_opt_out:
-                return replace(record, skipped=_opted_out("the page", record.robots))
-            pixels = view.screenshot()
-            record = self._with_pictures(record, page, view, pixels)
-            return replace(record, screenshot=pixels, mhtml=view.mhtml()) if options.keep_page else record
-
-    def _with_pictures(self, record: Record, page: Page, view: View, pixels: Pixels) -> Record:
-        from imgfilter.pictures import detect
-        from imgfilter.pictures.drawing import draw_boxes
-        from imgfilter.pipeline.joining import join
-        from imgfilter.pipeline.signals import opt_outs
-
-        options, article = self.options, record.article
-        assert article is not None
-        detection = detect(pixels, options, view.layout.scale)
-        found = [
-            (_annotated(*pair, article), pair[1]) for pair in join(pixels, view.layout, detection.pictures, options)
-        ]
-        if options.content_only:
-            found = [pair for pair in found if pair[0].role == "content"]
-        if page.fetched and not options.ignore_opt_out:
-            refusals = {url: signals for url, header in view.robots.items() if (signals := opt_outs(header))}
-            if refused := [refusals[picture.url] for picture, _ in found if picture.url in refusals]:
-                found = [pair for pair in found if pair[0].url not in refusals]
-                record = replace(
-                    record, skipped=_opted_out(f"the server of {len(refused)} of the pictures", refused[0])
-                )
-        urls = [element.url if element else None for _, element in found]
-        files = view.files(filter(None, urls)) if options.originals else {}
-        pictures = [
-            replace(picture, original=files.get(url or "")) for (picture, _), url in zip(found, urls, strict=True)
-        ]
-        boxes = {"boxes": draw_boxes(pixels, [picture.box for picture in pictures])} if options.debug else {}
-        return replace(record, pictures=pictures, stages=detection.stages | boxes)
-
-
-def _annotated(picture: Picture, element: Element | None, article: Article) -> Picture:
-    if not element:
-        return replace(picture, role="content")
-    return replace(
-        picture,
-        url=None if not element.url or element.url.startswith(("data:", "blob:")) else element.url,
-        alt=element.alt,
-        link=element.link,
-        natural_size=element.natural_size,
-        caption=article.caption_of(element.node),
-        role=article.role_of(element.node),
-    )
-
-
-def _opted_out(who: str, signals: Any) -> str:
-    return f"{who} opts out ({', '.join(signals)}); --ignore-opt-out keeps its pictures"
+            return with_pictures(record, view, heed_opt_outs=page.fetched and not self.options.ignore_opt_out)

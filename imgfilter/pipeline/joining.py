@@ -4,6 +4,7 @@ The layout proposes boxes. The pixels say which of them show something, and trim
 the pictures that the markup hides.
 """
 
+from collections.abc import Iterable
 from typing import TypeAlias
 
 import numpy as np
@@ -15,78 +16,111 @@ from imgfilter.options import Options
 Found: TypeAlias = tuple[Picture, Element | None]
 _Boxes: TypeAlias = NDArray[np.int64]
 
-_DRAWN = frozenset({"image", "canvas", "video", "svg", "background"})
+_REPLACED = ("image", "canvas", "video", "svg")
 _SAME_COLOUR = 4  # levels; compression moves a flat colour by about this much
 _CLEAR_INK = 20  # levels
-_EDGE = 8  # levels between neighbouring pixels
-_LEAST_DETAIL = {"background": 0.02}  # share of pixels on an edge; a plainer background is a shade or a pattern
-_MOST_TEXT = 0.3  # share of a box under the page's text, above which it is the text's backdrop
-_SAMPLE_SIDE = 160  # pixels; statistics are taken on about this many each way
+_EDGE = 8  # levels between neighbouring samples
+_SAMPLE_SIDE = 160  # statistics are taken on about this many pixels each way
+# Shares of a box. They were set on every other page of the corpus.
+_BACKGROUND_DETAIL = 0.02  # a plainer background is a shade
+_DETECTED_DETAIL = 0.15  # a plainer detection that no element explains is a button or a panel
+_MOST_COVERED = 0.35  # a background with more text and pictures on it is their backdrop
+_DOUBLE = 0.6  # two boxes with this much in common are one picture
 
 
 def join(pixels: Pixels, layout: Layout, detected: list[Picture], options: Options) -> list[Found]:
     """The pictures in reading order, each with the element that paints it, where there is one."""
     elements = [element for element in layout.elements if element.kind != "covered"]
+    boxes = _array(element.box for element in elements)
+    owned = [(picture, _owner(picture.box, elements, boxes)) for picture in detected]
+    owned = [(picture, owner) for picture, owner in owned if not (owner and owner.kind == "broken")]
     if options.method == "classic":
-        owners = [(picture, _owner(picture.box, elements)) for picture in detected]
-        return [(picture, owner) for picture, owner in owners if not (owner and owner.kind == "broken")]
-    lines = _array(list(layout.lines))
-    least = options.min_size * layout.scale
-    proposed = [
-        (box, element)
-        for element in elements
-        if element.kind in _DRAWN and (box := _confirm(pixels, element, lines, least))
-    ]
-    confirmed = _join_slices(pixels, _without_doubles(proposed))
-    found: list[Found] = [(_crop(pixels, box), element) for box, element in confirmed]
-    known = _array([box for box, _ in confirmed] + [e.box for e in elements if e.kind in ("image", "broken", "svg")])
-    for picture in detected:
-        box = picture.box
-        if _overlaps(box, known).sum() < 0.2 * _area(box) and _overlaps(box, lines).sum() < _MOST_TEXT * _area(box):
-            owner = _owner(box, elements)
-            if owner:
-                found.append((picture, owner))
+        return owned
+    lines = _array(layout.lines)
+    found: list[Found] = []
+    for box, element in _confirmed(pixels, elements, lines, options.min_size * layout.scale):
+        parts = [picture for picture, owner in owned if owner is element] if element.kind == "canvas" else []
+        pictures = parts if _is_collage(pixels, box, parts) else [_crop(pixels, box)]
+        found += [(picture, element) for picture in pictures]
+    known = _array([*(picture.box for picture, _ in found), *(e.box for e in elements if e.kind in _REPLACED)])
+    found += [(picture, owner) for picture, owner in owned if _is_new(pixels, picture.box, known, lines)]
     return sorted(found, key=lambda pair: (pair[0].box[1], pair[0].box[0]))
+
+
+def _confirmed(pixels: Pixels, elements: list[Element], lines: _Boxes, least: float) -> list[tuple[Box, Element]]:
+    """The elements that show a picture, each with its trimmed box. Of two in one place, an image beats a background."""
+    proposed = [element for element in elements if element.kind in (*_REPLACED, "background")]
+    proposed.sort(key=lambda element: (element.kind == "background", -_area(element.box)))
+    confirmed: list[tuple[Box, Element]] = []
+    taken = np.zeros((len(proposed), 4), np.int64)
+    for element in proposed:
+        x0, y0, x1, y1 = element.box
+        box = max(x0, 0), max(y0, 0), min(x1, pixels.shape[1]), min(y1, pixels.shape[0])
+        if _short_side(box) < least - 0.5:
+            continue
+        text = lines[_overlaps(box, lines) > 0]
+        if _short_side(trimmed := _trim(pixels, box, text)) < least - 0.5:
+            continue
+        others = taken[: len(confirmed)]
+        common, sizes = _overlaps(trimmed, others), _areas(others)
+        if (common > _DOUBLE * np.maximum(sizes, _area(trimmed))).any():
+            continue
+        if element.kind == "background":
+            upon = np.concatenate([text, others[common > 0.9 * sizes]])
+            is_backdrop = _overlaps(trimmed, upon).sum() > _MOST_COVERED * _area(trimmed)
+            if is_backdrop or _detail(pixels, trimmed, upon) < _BACKGROUND_DETAIL:
+                continue
+        elif element.kind != "image" and not _detail(pixels, trimmed, text):  # a blank canvas, or a dark video
+            continue
+        taken[len(confirmed)] = trimmed
+        confirmed.append((trimmed, element))
+    return confirmed
+
+
+def _is_new(pixels: Pixels, box: Box, known: _Boxes, lines: _Boxes) -> bool:
+    """Whether a detection is a picture that the layout has not given already."""
+    text = lines[_overlaps(box, lines) > 0]
+    is_free = _overlaps(box, np.concatenate([known, text])).sum() < 0.1 * _area(box)
+    return bool(is_free) and _detail(pixels, box, text) > _DETECTED_DETAIL
+
+
+def _is_collage(pixels: Pixels, box: Box, parts: list[Picture]) -> bool:
+    """Whether the box holds several textured pictures on a plain ground."""
+    if len(parts) < 2 or any(_detail(pixels, part.box, _array(())) < _DETECTED_DETAIL for part in parts):
+        return False
+    boxes = _array(part.box for part in parts)
+    return _areas(boxes).sum() < 0.97 * _area(box) and _detail(pixels, box, boxes) < _DETECTED_DETAIL / 2
+
+
+def _owner(box: Box, elements: list[Element], boxes: _Boxes) -> Element | None:
+    """The smallest element that holds most of the box."""
+    holders = [elements[index] for index in np.flatnonzero(_overlaps(box, boxes) >= _DOUBLE * _area(box))]
+    return min(holders, key=lambda element: _area(element.box), default=None)
 
 
 def _crop(pixels: Pixels, box: Box) -> Picture:
     return Picture(box=box, score=1.0, pixels=pixels[box[1] : box[3], box[0] : box[2]].copy())
 
 
-def _array(boxes: list[Box]) -> _Boxes:
-    return np.array(boxes, np.int64).reshape(-1, 4)
+def _array(boxes: Iterable[Box]) -> _Boxes:
+    return np.array(list(boxes), np.int64).reshape(-1, 4)
 
 
 def _area(box: Box) -> int:
     return (box[2] - box[0]) * (box[3] - box[1])
 
 
+def _areas(boxes: _Boxes) -> _Boxes:
+    return (boxes[:, 2] - boxes[:, 0]) * (boxes[:, 3] - boxes[:, 1])
+
+
+def _short_side(box: Box) -> int:
+    return min(box[2] - box[0], box[3] - box[1])
+
+
 def _overlaps(box: Box, others: _Boxes) -> _Boxes:
-    sides = np.minimum(others[:, 2:], box[2:]) - np.maximum(others[:, :2], box[:2])
-    return np.maximum(sides, 0).prod(axis=1)
-
-
-def _owner(box: Box, elements: list[Element]) -> Element | None:
-    """The element that fits the box best, among those that hold most of it."""
-    common = _overlaps(box, _array([element.box for element in elements]))
-    holders = [elements[index] for index in np.flatnonzero(common >= 0.6 * _area(box))]
-    return min(holders, key=lambda element: _area(element.box), default=None)
-
-
-def _confirm(pixels: Pixels, element: Element, lines: _Boxes, least: float) -> Box | None:
-    """The part of the element that shows a picture, if any does."""
-    height, width = pixels.shape[:2]
-    x0, y0, x1, y1 = element.box
-    box = max(x0, 0), max(y0, 0), min(x1, width), min(y1, height)
-    if min(box[2] - box[0], box[3] - box[1]) < least - 0.5:
-        return None
-    box = _trim(pixels, box)
-    if min(box[2] - box[0], box[3] - box[1]) < least - 0.5:
-        return None
-    over = lines[_overlaps(box, lines) > 0]
-    if element.kind == "background" and _overlaps(box, over).sum() > _MOST_TEXT * _area(box):
-        return None
-    return box if _detail(pixels, box, over) > _LEAST_DETAIL.get(element.kind, 0) else None
+    sides = np.maximum(np.minimum(others[:, 2:], box[2:]) - np.maximum(others[:, :2], box[:2]), 0)
+    return sides[:, 0] * sides[:, 1]
 
 
 def _distance(a: Pixels, b: Pixels) -> Pixels:
@@ -94,59 +128,52 @@ def _distance(a: Pixels, b: Pixels) -> Pixels:
     return np.maximum(np.maximum(gap[..., 0], gap[..., 1]), gap[..., 2])
 
 
-def _trim(pixels: Pixels, box: Box) -> Box:
-    """Cut off the margins that only continue the plain colour around the box."""
+def _uncovered(box: Box, covers: _Boxes, step: int = 1, rim: int = 0) -> NDArray[np.bool_]:
+    """For every `step`th pixel of the box, whether it is more than `rim` steps away from the covers."""
     x0, y0, x1, y1 = box
-    across, down = pixels[y0:y1].swapaxes(0, 1), pixels[:, x0:x1]
+    free = np.ones((-((y0 - y1) // step), -((x0 - x1) // step)), bool)
+    for left, top, right, bottom in np.maximum((covers - (x0, y0, x0, y0)) // step + (-rim, -rim, rim, rim), 0):
+        free[top:bottom, left:right] = False
+    return free
+
+
+def _trim(pixels: Pixels, box: Box, text: _Boxes) -> Box:
+    """Cut off the margins that, but for the page's text, only continue the plain colour around the box."""
+    x0, y0, x1, y1 = box
+    across, down, free = pixels[y0:y1].swapaxes(0, 1), pixels[:, x0:x1], _uncovered(box, text)
     return (
-        x0 + _margin(across[x0:x1], across[max(x0 - 2, 0) : x0]),
-        y0 + _margin(down[y0:y1], down[max(y0 - 2, 0) : y0]),
-        x1 - _margin(across[x0:x1][::-1], across[x1 : x1 + 2]),
-        y1 - _margin(down[y0:y1][::-1], down[y1 : y1 + 2]),
+        x0 + _margin(across[x0:x1], free.T, across[max(x0 - 2, 0) : x0]),
+        y0 + _margin(down[y0:y1], free, down[max(y0 - 2, 0) : y0]),
+        x1 - _margin(across[x0:x1][::-1], free.T[::-1], across[x1 : x1 + 2]),
+        y1 - _margin(down[y0:y1][::-1], free[::-1], down[y1 : y1 + 2]),
     )
 
 
-def _margin(inside: Pixels, outside: Pixels) -> int:
-    """How many of the lines `inside`, from the first on, are empty and of the colour of the lines `outside`."""
+def _margin(inside: Pixels, free: NDArray[np.bool_], outside: Pixels) -> int:
+    """How many of the lines `inside`, from the first on, have only the colour of the lines `outside`."""
     if not len(outside):
         return 0
-    colour = np.median(outside.reshape(-1, 3), axis=0).astype(np.uint8)
-    if (_distance(outside, colour) <= _SAME_COLOUR).mean() < 0.9:
+    samples = outside.reshape(-1, 3)
+    colour = np.sort(samples[:: 1 + len(samples) // 32], axis=0)
+    colour = colour[len(colour) // 2]
+    if np.count_nonzero(_distance(samples, colour) <= _SAME_COLOUR) < 0.8 * len(samples):
         return 0
-    start, step = 0, 4
+    start, step = 0, 2
     while start < len(inside):
-        gap = _distance(inside[start : start + step], colour)
-        inked = ((gap > _CLEAR_INK).sum(axis=1) >= 2) | ((gap > _SAME_COLOUR).mean(axis=1) >= 0.5)
+        gap = _distance(inside[start : start + step], colour) * free[start : start + step]
+        inked = ((gap > _CLEAR_INK).sum(axis=1) >= 2) | (2 * (gap > _SAME_COLOUR).sum(axis=1) >= gap.shape[1])
         if inked.any():
             return start + int(inked.argmax())
-        start, step = start + step, 2 * step
+        start, step = start + step, 4 * step
     return len(inside)
 
 
-def _detail(pixels: Pixels, box: Box, lines: _Boxes) -> float:
-    """The share of the box, away from the page's text, that has an edge or a grain."""
+def _detail(pixels: Pixels, box: Box, covers: _Boxes) -> float:
+    """The share of the box, away from the covers, that has an edge or a grain."""
     x0, y0, x1, y1 = box
-    step = max(2, min(x1 - x0, y1 - y0) // _SAMPLE_SIDE)
+    step = max(2, _short_side(box) // _SAMPLE_SIDE)
     sample = pixels[y0:y1:step, x0:x1:step]
     corner = sample[1:, 1:]
     edges = np.maximum(_distance(corner, sample[:-1, 1:]), _distance(corner, sample[1:, :-1])) > _EDGE
-    free = np.ones_like(edges)
-    for left, top, right, bottom in np.maximum((lines - (x0, y0, x0, y0)) // step + (-2, -2, 1, 1), 0):
-        free[top:bottom, left:right] = False
+    free = _uncovered(box, covers, step, rim=2)[1:, 1:]
     return float(edges[free].mean()) if free.any() else 0.0
-
-
-def _without_doubles(proposed: list[tuple[Box, Element]]) -> list[tuple[Box, Element]]:
-    """Of several elements in about one place, keep one: an image before a background, then the larger."""
-    ranked = sorted(proposed, key=lambda pair: (pair[1].kind == "background", -_area(pair[0])))
-    boxes = _array([box for box, _ in ranked])
-    areas = (boxes[:, 2:] - boxes[:, :2]).prod(axis=1)
-    kept = np.zeros(len(ranked), bool)
-    for index, (box, _) in enumerate(ranked):
-        doubles = _overlaps(box, boxes[:index]) > 0.6 * np.maximum(areas[:index], areas[index])
-        kept[index] = not (doubles & kept[:index]).any()
-    return [pair for pair, keep in zip(ranked, kept, strict=True) if keep]
-
-
-def _join_slices(pixels: Pixels, found: list[tuple[Box, Element]]) -> list[tuple[Box, Element]]:
-    return found

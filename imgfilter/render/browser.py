@@ -20,7 +20,7 @@ from imgfilter.render.serving import Server
 from imgfilter.render.tab import Tab
 
 _FLAGS = (
-    # Said here and not to Playwright, whose headless mode sets fonts that a tall screenshot resets, moving the layout.
+    # Said here and not to Playwright, whose headless mode replaces the browser's default fonts.
     "--headless",
     "--hide-scrollbars",
     "--mute-audio",
@@ -33,6 +33,8 @@ _FLAGS = (
     "--disable-site-isolation-trials",
     # A screenshot then never shows an image that is still being decoded as a blank.
     "--disable-checker-imaging",
+    # Paint beyond the window. Asking for that with each screenshot would restyle the page twice.
+    "--blink-settings=mainFrameClipsContent=false",
 )
 _PHONE_AGENT = (
     "Mozilla/5.0 (Linux; Android 10; K) AppleWebKit/537.36 (KHTML, like Gecko) Chrome/{} Mobile Safari/537.36"
@@ -50,11 +52,13 @@ class Browser:
         self._process: async_api.Browser | None = None
         self._starting = asyncio.Lock()
         self._idle: list[Tab] = []
+        self.is_broken = False
 
     async def start(self) -> async_api.Browser:
         async with self._starting:
-            if not (self._process and self._process.is_connected()):
+            if self.is_broken or not (self._process and self._process.is_connected()):
                 await self.close()
+                self.is_broken = False
                 self._process = await self._launch()
             return self._process
 
@@ -77,8 +81,10 @@ class Browser:
     async def tab_for(self, page: Page, server: Server) -> Tab:
         """A tab with no past. Only archives, which run no script, get one that has been used."""
         process = await self.start()
-        if page.mhtml and self._idle:
-            return self._idle.pop()
+        while page.mhtml and self._idle:
+            if not (idle := self._idle.pop()).fault.done():
+                return idle
+            await _close(idle.context)
         options = self._options
         gate = Gate(options, self._resolver, named=server.named, online=page.online)
         width, height = options.window
@@ -107,7 +113,7 @@ class Browser:
             raise
 
     async def release(self, tab: Tab, *, reusable: bool) -> None:
-        if reusable and tab.uses < _ARCHIVES_PER_TAB:
+        if reusable and not tab.is_altered and tab.uses < _ARCHIVES_PER_TAB:
             self._idle.append(tab)
         else:
             await _close(tab.context)
@@ -120,9 +126,9 @@ class Browser:
             await _close(process)
         if driver:
             with suppress(Exception):  # Ctrl-C may have ended it already
-                await driver.stop()
+                await asyncio.wait_for(driver.stop(), _CLOSING_SECONDS)
 
 
 async def _close(part: async_api.Browser | async_api.BrowserContext) -> None:
-    with suppress(Exception):  # Playwright raises a bare Exception once its driver is gone
+    with suppress(Exception):  # it may be dead already
         await asyncio.wait_for(part.close(), _CLOSING_SECONDS)

@@ -5,7 +5,7 @@ import json
 import math
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from typing import Any
+from typing import Any, NamedTuple
 
 from playwright.async_api import CDPSession, Error
 
@@ -19,6 +19,13 @@ _LEAST_ELEMENT = 8  # CSS pixels; icons are listed too, so that a detection on t
 _MAX_FRAMES = 200
 
 
+class Tile(NamedTuple):
+    """A box in CSS pixels, and where to scroll to before it is captured."""
+
+    box: Box
+    scroll: int | None
+
+
 async def read_layout(
     world: World, options: Options, limit: int, restore_urls: Callable[[str], str], *, stopped: bool
 ) -> Layout:
@@ -28,6 +35,7 @@ async def read_layout(
     """
     elements: list[dict[str, Any]] = []
     lines: list[list[float]] = []
+    missing: set[str] = set()
     frames_left = _MAX_FRAMES
 
     async def survey(world: World, **where: Any) -> dict[str, Any]:
@@ -37,10 +45,11 @@ async def read_layout(
         seen: dict[str, Any] = json.loads(restore_urls(await world.call("survey", settings | where)))
         elements.extend(seen["elements"])
         lines.extend(seen["lines"])
+        missing.update(seen["missing"])
         for index, frame in enumerate(seen["frames"][: max(frames_left, 0)]):
             frames_left -= 1
             with suppress(Error):  # a frame that is gone or has failed leaves a gap, and no more
-                inner = await world.frame_of(index)
+                inner = await world.surveyed_frame(index)
                 seen["html"][index] += "".join(
                     (await survey(inner, origin=frame["origin"], view=frame["view"]))["html"]
                 )
@@ -67,25 +76,35 @@ async def read_layout(
         truncated=stopped or page["truncated"],
         elements=tuple(map(element, elements)),
         lines=tuple(map(pixels, lines)),
+        missing=frozenset(missing),
     )
 
 
-def tiles(layout: Layout) -> Iterator[tuple[int, dict[str, float]]]:
-    """The first row and the clip of each tile."""
-    # In hundreds of CSS pixels, so that tiles meet on a whole row at scales such as 1.25.
+def tiles(layout: Layout, window_height: int) -> Iterator[Tile]:
+    """The parts to capture, in order. Later ones overwrite earlier ones."""
+    # In hundreds of CSS pixels, so that tiles meet on a whole pixel at scales such as 1.25.
     step = max(100, int(_TILE_PIXELS / layout.width / layout.scale) // 100 * 100)
     width, height = (math.ceil(side / layout.scale) for side in (layout.width, layout.height))
     for top in range(0, height, step):
-        yield (
-            round(top * layout.scale),
-            {"x": 0, "y": top, "width": width, "height": min(step, height - top), "scale": 1},
-        )
+        yield Tile((0, top, width, min(top + step, height)), None)
+    # Chromium paints a frame of another origin only while some of it is in the window.
+    painted = [*layout.lines, *(element.box for element in layout.elements if element.kind != "frame")]
+    for x0, y0, x1, y1 in (element.box for element in layout.elements if element.kind == "frame"):
+        is_below = y0 >= window_height * layout.scale
+        if is_below and any(x0 <= box[0] < x1 and y0 <= box[1] < y1 for box in painted):
+            left, top = (int(edge / layout.scale) // 4 * 4 for edge in (x0, y0))
+            right, bottom = (math.ceil(edge / layout.scale) for edge in (x1, y1))
+            for start in range(top, bottom, step):
+                yield Tile((left, start, right, min(start + step, bottom)), top - window_height // 2)
 
 
-async def take_tile(session: CDPSession, clip: dict[str, float]) -> str:
+async def take_tile(session: CDPSession, tile: Tile) -> str:
     """A PNG in base 64, which is left for the caller's thread to decode."""
-    how = {"clip": clip, "captureBeyondViewport": True, "optimizeForSpeed": True}
-    return str((await session.send("Page.captureScreenshot", how))["data"])
+    if tile.scroll is not None:
+        await session.send("Runtime.evaluate", {"expression": f"scrollTo({{top: {tile.scroll}, behavior: 'instant'}})"})
+    x0, y0, x1, y1 = tile.box
+    clip = {"x": x0, "y": y0, "width": x1 - x0, "height": y1 - y0, "scale": 1}
+    return str((await session.send("Page.captureScreenshot", {"clip": clip, "optimizeForSpeed": True}))["data"])
 
 
 async def loaded_files(session: CDPSession, urls: set[str]) -> dict[str, Resource]:

@@ -6,14 +6,14 @@ from functools import cache
 import httpx
 
 from imgfilter.errors import InputError
-from imgfilter.model import Resource
+from imgfilter.model import MAX_RESOURCE_BYTES, Resource
 from imgfilter.options import Options
-from imgfilter.render.gate import Gate, Resolver, host_of
+from imgfilter.render.addresses import host_of
+from imgfilter.render.gate import Gate, Resolver
 from imgfilter.render.login import Login
 from imgfilter.version import __version__
 
 MAX_REDIRECTS = 20
-MAX_PAGE_BYTES = 100 << 20
 
 _HEADERS = {"user-agent": f"Mozilla/5.0 (compatible; imgfilter/{__version__})", "accept": "text/html,*/*;q=0.8"}
 
@@ -51,8 +51,8 @@ async def _read(name: str, response: httpx.Response) -> Resource:
     body = bytearray()
     async for chunk in response.aiter_bytes():
         body += chunk
-        if len(body) > MAX_PAGE_BYTES:
-            raise InputError(name, "too large", f"the limit is {MAX_PAGE_BYTES >> 20} MB")
+        if len(body) > MAX_RESOURCE_BYTES:
+            raise InputError(name, "too large", f"the limit is {MAX_RESOURCE_BYTES >> 20} MB")
     return Resource(bytes(body), content_type, dict(response.headers))
 
 

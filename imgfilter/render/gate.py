@@ -14,6 +14,7 @@ from typing import TypeAlias
 from urllib.parse import SplitResult, unquote, urlsplit
 
 from imgfilter.options import Options
+from imgfilter.render.addresses import host_of, is_public
 
 Resolver: TypeAlias = Callable[[str], Awaitable[Sequence[str]]]
 """Gives the IP addresses of a host name, or raises OSError."""
@@ -22,7 +23,6 @@ _Streams: TypeAlias = tuple[asyncio.StreamReader, asyncio.StreamWriter]
 
 _CHUNK_BYTES = 1 << 18
 _NEXT_ADDRESS_SECONDS = 3  # how long an address may stay silent while there are others to try
-_NAT64 = ipaddress.ip_network("64:ff9b::/96")
 
 
 class _Refused(Exception):
@@ -32,28 +32,6 @@ class _Refused(Exception):
 async def resolve(host: str) -> list[str]:
     found = await asyncio.get_running_loop().getaddrinfo(host, None, type=socket.SOCK_STREAM)
     return list(dict.fromkeys(str(entry[4][0]) for entry in found))
-
-
-def is_public(address: str) -> bool:
-    """Whether an IP address is on the public internet, also when it wraps an IPv4 address.
-
-    >>> [is_public(address) for address in ("8.8.8.8", "10.0.0.1", "::ffff:127.0.0.1", "64:ff9b::a00:1")]
-    [True, False, False, False]
-    """
-    ip = ipaddress.ip_address(address)
-    if isinstance(ip, ipaddress.IPv6Address):
-        if ip.is_site_local:
-            return False
-        ip = ip.ipv4_mapped or ip.sixtofour or (ipaddress.IPv4Address(int(ip) & 0xFFFFFFFF) if ip in _NAT64 else ip)
-    return ip.is_global and not (ip.is_multicast or ip.is_reserved)
-
-
-def host_of(url: str) -> str:
-    """A URL's host as it goes over the wire, or "" if it has none."""
-    try:
-        return (urlsplit(url).hostname or "").encode("idna").decode()
-    except ValueError:
-        return ""
 
 
 class Gate:

@@ -9,7 +9,7 @@ from urllib.parse import unquote, urlsplit
 from imgfilter.charset import decode_text
 from imgfilter.errors import ArgumentError
 from imgfilter.options import Options
-from imgfilter.render.gate import host_of
+from imgfilter.render.addresses import host_of
 
 
 class Login:

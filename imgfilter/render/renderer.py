@@ -7,19 +7,22 @@ from __future__ import annotations
 
 import asyncio
 import base64
+import logging
+import os
+import sys
 import threading
 import time
 from collections.abc import Awaitable, Coroutine, Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 from playwright.async_api import Error
 from w3lib.url import parse_data_uri
 
-from imgfilter.errors import InputError
+from imgfilter.errors import ImgfilterError, InputError
 from imgfilter.images import decode_pixels
-from imgfilter.model import Layout, Page, Pixels, Resource
+from imgfilter.model import MAX_RESOURCE_BYTES, Layout, Page, Pixels, Resource
 from imgfilter.options import Options
 from imgfilter.render import capture
 from imgfilter.render.browser import Browser
@@ -40,27 +43,34 @@ class Renderer:
 
     def __init__(self, options: Options, login: Login, resolver: Resolver | None = None) -> None:
         self._options, self._login, self._resolver = options, login, resolver or resolve
-        self._browser = Browser(options, login, self._resolver)
+        self.browser = Browser(options, login, self._resolver)
         self._slots = threading.Semaphore(MAX_OPEN_PAGES)
-        self._loop = asyncio.new_event_loop()
-        self._thread = threading.Thread(target=self._loop.run_forever, name="imgfilter-browser", daemon=True)
+        self._owner, self._closing, self._is_closed = os.getpid(), threading.RLock(), False
+        # Jupyter on Windows sets a kind of loop that cannot start a process.
+        self._loop = asyncio.ProactorEventLoop() if sys.platform == "win32" else asyncio.new_event_loop()
+        # Playwright leaves the faults of calls that we gave up on for the loop to print.
+        self._loop.set_exception_handler(lambda _, context: logging.getLogger("imgfilter").debug("%s", context))
+        self._stop = asyncio.Event()
+        self._thread = threading.Thread(target=self._serve, name="imgfilter-browser", daemon=True)
         self._thread.start()
 
     @contextmanager
     def open(self, page: Page) -> Iterator[View]:
         """Load the page, and hold it for as long as the block lasts. Raises InputError."""
         self._check_online(page)
+        if page.document and len(page.document.body) > MAX_RESOURCE_BYTES:
+            raise InputError(page.name, "too large", f"the limit for HTML is {MAX_RESOURCE_BYTES >> 20} MB")
         with self._slots:
-            self.run(self._browser.start())
-            view = View(self, page, Server(page, self._login), self._options.timeout)
+            self.run(self.browser.start())
+            view = View(self, page, Server(page, self._login), self._options)
             reusable = False
             try:
-                view.load(self._browser)
+                view.load()
                 yield view
                 reusable = page.mhtml is not None
             finally:
-                if view.tab and not self._loop.is_closed():
-                    self.run(self._browser.release(view.tab, reusable=reusable))
+                if view.tab and not self._is_closed:
+                    self.run(self.browser.release(view.tab, reusable=reusable))
 
     def download(self, page: Page) -> tuple[str, Resource]:
         """A web page's final URL and HTML, with no browser."""
@@ -78,24 +88,29 @@ class Renderer:
             raise InputError(page.name, "offline", "a URL cannot be opened without the network")
 
     def run(self, step: Coroutine[Any, Any, T]) -> T:
-        future = asyncio.run_coroutine_threadsafe(step, self._loop)
+        with self._closing:
+            if self._is_closed:
+                step.close()
+                raise ImgfilterError("the extractor was closed while it had a page open")
+            future = asyncio.run_coroutine_threadsafe(step, self._loop)
         try:
             return future.result()
         finally:
             future.cancel()  # after Ctrl-C
 
     def close(self) -> None:
-        async def finish() -> None:
-            await self._browser.close()
-            others = asyncio.all_tasks() - {asyncio.current_task()}
-            for task in others:
-                task.cancel()
-            await asyncio.gather(*others, return_exceptions=True)
+        if os.getpid() != self._owner:  # a forked child has neither the thread nor the right
+            return
+        with self._closing:
+            self._is_closed = True
+        self._loop.call_soon_threadsafe(self._stop.set)
+        if threading.current_thread() is not self._thread:  # the garbage collector may call from there
+            self._thread.join()
 
-        self.run(finish())
-        self._loop.call_soon_threadsafe(self._loop.stop)
-        self._thread.join()
-        self._loop.close()
+    def _serve(self) -> None:
+        with asyncio.Runner(loop_factory=lambda: self._loop) as runner:
+            runner.run(self._stop.wait())
+            runner.run(self.browser.close())
 
 
 class View:
@@ -109,28 +124,32 @@ class View:
     robots: Mapping[str, str]
     """The X-Robots-Tag of each URL that has one. The page's own is under ""."""
 
-    def __init__(self, renderer: Renderer, page: Page, server: Server, timeout: float) -> None:
+    def __init__(self, renderer: Renderer, page: Page, server: Server, options: Options) -> None:
         self._renderer, self._page, self._server = renderer, page, server
-        self._timeout = self._left = timeout
+        self._options, self._left = options, options.timeout
         self.tab: Tab | None = None
 
-    def load(self, browser: Browser) -> None:
+    def load(self) -> None:
         page = self._page
-        self.tab = self._tab = tab = self._wait(browser.tab_for(page, self._server))
+        self.tab = self._tab = tab = self._wait(self._renderer.browser.tab_for(page, self._server))
         self.layout = self._wait(tab.show(page, self._server))
         self.url = page.url if page.mhtml or not page.url else self._server.restore_urls(tab.url)
-        self.missing = tab.traffic.missing
+        self.missing = len(self.layout.missing.union(map(self._server.restore_urls, tab.traffic.missing)))
         response = tab.traffic.response
         self.robots = {**tab.traffic.robots, "": response.headers.get("x-robots-tag", "") if response else ""}
 
     def screenshot(self) -> Pixels:
         """The page from its first row to `layout.height`."""
-        height, width = self.layout.height, self.layout.width
-        pixels = np.full((height, width, 3), 255, np.uint8)
-        for top, clip in capture.tiles(self.layout):
-            data = base64.b64decode(self._wait(capture.take_tile(self._tab.session, clip)))
-            tile = decode_pixels(data, self._page.name)[: height - top, :width]
-            pixels[top : top + len(tile), : tile.shape[1]] = tile
+        layout = self.layout
+        pixels = np.zeros((layout.height, layout.width, 3), np.uint8)
+        for tile in capture.tiles(layout, self._options.window[1]):
+            data = base64.b64decode(self._wait(capture.take_tile(self._tab.session, tile)))
+            x, y = (round(edge * layout.scale) for edge in tile.box[:2])
+            part = decode_pixels(data, self._page.name)[: layout.height - y, : layout.width - x]
+            if part.shape == pixels.shape:
+                pixels = np.ascontiguousarray(part)  # most pages are one tile, which needs no copy
+            else:
+                pixels[y : y + part.shape[0], x : x + part.shape[1]] = part
         return pixels
 
     def mhtml(self) -> bytes:
@@ -143,8 +162,9 @@ class View:
         found, rest = {}, set()
         for url in urls:
             if url.startswith("data:"):
-                inline = parse_data_uri(url)
-                found[url] = Resource(inline.data, inline.media_type)
+                with suppress(ValueError):
+                    inline = parse_data_uri(url)
+                    found[url] = Resource(inline.data, inline.media_type)
             elif self._page.lookup and (own := self._page.lookup(url)):
                 found[url] = own
             else:
@@ -159,22 +179,27 @@ class View:
             self._left -= time.monotonic() - began
 
     async def _guarded(self, step: Awaitable[T]) -> T:
-        """A dead renderer answers no call, so its death is waited for as well."""
+        """Run the step until it ends, the tab fails or the time is up."""
         name, tab = self._page.name, self.tab
         work = asyncio.ensure_future(step)
-        racing: list[asyncio.Future[Any]] = [work, *([asyncio.ensure_future(tab.lost.wait())] if tab else [])]
+        work.add_done_callback(lambda _: work.cancelled() or work.exception())  # it may fail once nobody waits
+        racing: list[asyncio.Future[Any]] = [work, tab.fault] if tab else [work]
         try:
-            done, _ = await asyncio.wait(racing, timeout=self._left, return_when=asyncio.FIRST_COMPLETED)
-            if work in done:
+            await asyncio.wait(racing, timeout=self._left, return_when=asyncio.FIRST_COMPLETED)
+            if work.done():
                 return work.result()
-            raise (
-                InputError(name, "crash", "the page's process died") if done else _timed_out(self._page, self._timeout)
-            )
-        except Error as error:
-            raise tab.explain(name, error) if tab else InputError(name, "crash", error.message) from error
+            if tab and tab.fault.done():
+                raise InputError(name, *tab.fault.result())
+            raise _timed_out(self._page, self._options.timeout)
+        except Exception as error:
+            if isinstance(error, Error) and tab:
+                raise tab.explain(name, error) from error
+            if not (isinstance(error, Error) or type(error) is Exception):  # Playwright's word for a dead driver
+                raise
+            self._renderer.browser.is_broken = True
+            raise InputError(name, "crash", str(error).partition("\n")[0]) from error
         finally:
-            for task in racing:
-                task.cancel()
+            work.cancel()
 
 
 def _timed_out(page: Page, timeout: float) -> InputError:

@@ -4,6 +4,7 @@
 const LAZY_SOURCES = ["data-src", "data-original", "data-lazy-src", "data-lazy", "data-actualsrc", "data-lazyload"];
 const PLACEHOLDER = /^data:|blank|placeholder|loading|lazy|spacer|spinner|gr[ae]y\.|pixel\.|transparent|1x1/i;
 const CONSENT = /cookie|consent|gdpr|onetrust|didomi|sp_message/i;
+const POPUP = /modal|overlay|popup|backdrop|mask|dialog/i;
 const TIMER_PATIENCE_MS = 1600;
 
 const root = document.documentElement;
@@ -84,6 +85,22 @@ function innerScroller() {
   return scrollers.sort((a, b) => b.clientWidth * b.scrollHeight - a.clientWidth * a.scrollHeight)[0] ?? null;
 }
 
+/** The frame that fills most of a page that does not scroll, if there is one. */
+function mainFrame() {
+  if (!frames.length || pageHeight() > 1.25 * innerHeight) return null;
+  const fills = (frame) => frame.clientWidth > 0.6 * innerWidth && frame.clientHeight > 0.7 * innerHeight;
+  return everything("iframe, frame").find((frame) => fills(frame) && isShown(frame)) ?? null;
+}
+
+/** Give the main frame this height. A frameset follows the window alone, so say how much that must grow. */
+function unrollFrame(height) {
+  const frame = mainFrame();
+  const growth = frame ? height - frame.clientHeight : 0;
+  if (growth > 0 && frame.localName === "frame") return growth;
+  if (growth > 0) grow(frame, growth);
+  return 0;
+}
+
 function finishAnimations(within) {
   for (const animation of within.flatMap((tree) => tree.getAnimations())) {
     try {
@@ -144,22 +161,23 @@ function keepRevealed() {
   }
 }
 
+/** Make an element and all that is around it taller. */
+function grow(element, growth) {
+  const chain = [];
+  for (let at = element; at; at = parentOf(at)) if (at.offsetHeight) chain.push([at, at.offsetHeight + growth]);
+  for (const [at, height] of chain) {
+    const size = { height: `${height}px`, "min-height": `${height}px`, "max-height": "none" };
+    force(at, { ...size, "box-sizing": "border-box", "overflow-x": "clip", "overflow-y": "visible" });
+    if (getComputedStyle(at).position === "fixed") force(at, { position: "absolute" });
+  }
+}
+
 /** Let the document scroll through what `scroller` does. */
 function unroll(scroller) {
-  const height = scroller.scrollHeight + scroller.offsetHeight - scroller.clientHeight;
-  const growth = height - scroller.offsetHeight;
-  const ancestors = [];
-  for (let above = parentOf(scroller); above; above = parentOf(above)) ancestors.push([above, above.offsetHeight]);
+  const growth = scroller.scrollHeight - scroller.clientHeight;
   const children = [...scroller.children].map((child) => [child, getComputedStyle(child).height]);
-  const fix = (element, pixels) => {
-    const { position } = getComputedStyle(element);
-    const size = { height: `${pixels}px`, "min-height": `${pixels}px`, "max-height": "none" };
-    force(element, { ...size, "box-sizing": "border-box", "overflow-x": "clip", "overflow-y": "visible" });
-    if (position === "fixed") force(element, { position: "absolute" });
-  };
-  for (const [child, own] of children) force(child, { height: own }); // or a height in percent would grow too
-  fix(scroller, height);
-  for (const [above, own] of ancestors) if (own) fix(above, own + growth);
+  for (const [child, height] of children) force(child, { height }); // or a height in percent would grow too
+  grow(scroller, growth);
 }
 
 /** Whether a fixed element stands in front of the page without being a part of it. */
@@ -171,8 +189,10 @@ function isOverlay(element, style, images) {
   const isDialog = CONSENT.test(label) || element.matches("dialog, [role$=dialog], [aria-modal=true]");
   const wide = box.width > 0.9 * innerWidth;
   const tall = box.height > 0.8 * innerHeight;
-  if (isDialog) return true;
+  if (isDialog) return !isWholePage(element, images);
   if (wide && tall) {
+    const fills = ([image, { width, height }]) => width * height > 0.8 * box.width * box.height && holds(element, image);
+    if (!(style.zIndex > 1) && images.some(fills)) return false; // a hero that the page scrolls over
     const inFront = holds(element, document.elementFromPoint(innerWidth / 2, innerHeight / 2));
     const hasPage = pageHeight() > 1.25 * innerHeight || images.some(([image]) => !holds(element, image));
     return inFront && (hasPage || length < 0.5 * document.body.innerText.length) && !isWholePage(element, images);
@@ -184,6 +204,13 @@ function isOverlay(element, style, images) {
   const covers = ([image, { left, top, right, bottom }]) =>
     left < box.right && right > box.left && top < box.bottom && bottom > box.top && !holds(element, image);
   return (wide && box.bottom >= innerHeight - 1) || images.some(covers);
+}
+
+/** Whether an absolutely positioned element says that it is a dialog or the shade behind one. */
+function isPopup(element, style) {
+  if (element.matches("dialog, [role$=dialog]")) return true;
+  const label = `${element.id} ${element.getAttribute("class")}`;
+  return element.parentElement === document.body && style.zIndex > 1 && (CONSENT.test(label) || POPUP.test(label));
 }
 
 /** Whether an element holds most of the page's text and of its images, as an application's frame does. */
@@ -209,7 +236,7 @@ function flatten() {
     if (position === "fixed" && element === document.body) force(element, { position: "static" });
     else if (position === "fixed") floating.push([element, style]);
     else if (position === "sticky" && style.bottom !== "auto") force(element, { bottom: "auto" });
-    else if (position === "absolute" && element.matches("dialog, [role$=dialog]")) floating.push([element, style]);
+    else if (position === "absolute" && isPopup(element, style)) floating.push([element, style]);
     const { backgroundImage } = style;
     const painted = backgroundImage.includes("url(");
     if (painted && style.backgroundAttachment === "fixed") force(element, { "background-attachment": "scroll" });

@@ -44,7 +44,7 @@ function naturalSize(url) {
 
 function background(box, style, url) {
   const natural = naturalSize(url);
-  if (!natural) return { kind: "tile", box, url };
+  if (!natural) return { kind: "tile", box, url, lacking: true };
   const first = (value) => value.split(",")[0];
   const drawn = place(box, natural, first(style.backgroundSize), first(style.backgroundPosition));
   const repeat = first(style.backgroundRepeat);
@@ -82,6 +82,12 @@ function headHtml() {
   const scripts = data.map(({ text }) => `<script type="application/ld+json">${text.replaceAll("<", "\\u003c")}</script>`);
   const tags = [...facts].map((element) => startTag(element, element.localName));
   return `<head><title>${escaped(document.title)}</title>${tags.join("")}${scripts.join("")}</head>`;
+}
+
+function lackingFiles() {
+  const images = [...document.images].filter((image) => !image.naturalWidth && image.currentSrc);
+  const sheets = [...document.querySelectorAll("link[rel=stylesheet][href]")].filter((link) => !link.sheet);
+  return [...images.map((image) => image.currentSrc), ...sheets.filter((link) => !link.disabled).map((link) => link.href)];
 }
 
 /** Mark the images that lie under another one, as the slides of a carousel do. */
@@ -129,6 +135,8 @@ function survey({ attribute, firstNode, least, origin, view, limit, maxArea }) {
       const content = inset(box, style, true);
       const drawn = natural ? cut(content, place(content, natural, style.objectFit, style.objectPosition)) : content;
       if (url) parts.push({ kind: natural ? kind : "broken", box: drawn, url, natural });
+    } else if ((name === "iframe" || name === "frame") && !element.contentDocument) {
+      parts.push({ kind: "frame", box: inset(box, style, true) });
     } else if (kind) {
       const url = element.poster || element.data || element.src || null;
       parts.push({ kind, box: inset(box, style, true), url });
@@ -231,5 +239,6 @@ function survey({ attribute, firstNode, least, origin, view, limit, maxArea }) {
     elements: found.map(({ element, ...part }) => ({ ...part, alt: part.alt?.toWellFormed() })),
     lines: lines.map((line) => line.map(Math.round)),
     frames,
+    missing: [...lackingFiles(), ...found.filter(({ lacking }) => lacking).map(({ url }) => url)],
   });
 }

@@ -16,8 +16,9 @@ from playwright.async_api import BrowserContext, CDPSession, Error
 from imgfilter.errors import ArgumentError, InputError
 from imgfilter.model import Layout, Page
 from imgfilter.options import Options
+from imgfilter.render.addresses import host_of
 from imgfilter.render.capture import read_layout
-from imgfilter.render.gate import Gate, host_of
+from imgfilter.render.gate import Gate
 from imgfilter.render.serving import Server
 from imgfilter.render.traffic import Traffic
 from imgfilter.render.world import World, script
@@ -25,6 +26,7 @@ from imgfilter.render.world import World, script
 # Shares of the time-out, after which a page is taken as it stands, so that time is left to capture it.
 _LOADING_SHARE, _SCROLLING_SHARE = 0.5, 0.65
 _MAX_NAVIGATIONS = 25
+_MAX_FRAMESET_GROWTH = 15_000  # CSS pixels
 _QUIET_ROUNDS = 6  # a page that polls is never quiet
 _ENDLESS_PASSES = 3  # a page that has grown at its end so often is a feed
 _CAUSES = {
@@ -44,11 +46,11 @@ class Tab:
     def __init__(self, page: async_api.Page, session: CDPSession, frame: str, gate: Gate, options: Options) -> None:
         self._page, self._frame, self._gate, self._options = page, frame, gate, options
         self.context, self.session, self.traffic = page.context, session, Traffic(page)
-        self.uses = 0
-        self.lost = asyncio.Event()
-        """Set when the renderer or the browser has died."""
-        page.on("crash", lambda _: self.lost.set())
-        page.on("close", lambda _: self.lost.set())
+        self.uses, self.is_altered = 0, False
+        self.fault: asyncio.Future[tuple[str, str]] = asyncio.get_running_loop().create_future()
+        """The cause and detail of a fault after which calls to the tab may never be answered."""
+        page.on("crash", lambda _: self._fail("crash", "the page's process died"))
+        page.on("close", lambda _: self._fail("crash", "the browser died"))
         self.context.on("page", _close_popup)
 
     @classmethod
@@ -56,15 +58,20 @@ class Tab:
         page = await context.new_page()
         page.set_default_timeout(0)
         session = await context.new_cdp_session(page)
-        width, height = options.window
-        # A session's screenshots take their scale from its own metrics, not from Playwright's.
-        metrics = {"width": width, "height": height, "deviceScaleFactor": options.scale, "mobile": options.phone}
         tree, *_ = await asyncio.gather(
             session.send("Page.getFrameTree"),
-            session.send("Emulation.setDeviceMetricsOverride", metrics),
+            _set_window(session, options),
             page.add_init_script(script("watch.js")),
         )
         return cls(page, session, tree["frameTree"]["frame"]["id"], gate, options)
+
+    def _fail(self, cause: str, detail: str) -> None:
+        if not self.fault.done():
+            self.fault.set_result((cause, detail))
+
+    def _on_request(self, _: object) -> None:
+        if len(self.traffic.documents) > _MAX_NAVIGATIONS:
+            self._fail("redirect loop", "the page keeps loading itself or others")
 
     @property
     def url(self) -> str:
@@ -73,25 +80,26 @@ class Tab:
     async def show(self, page: Page, server: Server) -> Layout:
         """Load the page, settle it, stop its scripts and give its layout."""
         self.uses += 1
-        self.traffic.reset()
         self._began = time.monotonic()
         if page.mhtml:
             await self._load_archive(page.mhtml)
         else:
+            self.traffic.watch()
+            self._page.on("request", self._on_request)
             await server.attach(self.session, self._frame)
             await self._page.goto(server.address, wait_until="commit")
         while True:
-            self._check_response(page)
             navigations = len(self.traffic.documents)
+            self._check_response(page)
             try:
                 layout = await self._settle(page, server)
             except Error:
+                # A page that moves on to another one takes our scripts with it, so start again there.
                 if len(self.traffic.documents) == navigations:
                     raise
             else:
-                if len(self.traffic.documents) == navigations or self._is_frozen:
-                    self._check_response(page)
-                    return layout
+                self._check_response(page)
+                return layout
 
     async def _load_archive(self, mhtml: bytes) -> None:
         # Chromium opens an archive only from a file with this suffix.
@@ -102,8 +110,6 @@ class Tab:
 
     def _check_response(self, page: Page) -> None:
         response = self.traffic.response
-        if len(self.traffic.documents) > _MAX_NAVIGATIONS:
-            raise InputError(page.name, "redirect loop")
         if response and response.status >= 400:
             raise InputError(page.name, f"HTTP {response.status}")
         if self.url.startswith("chrome-error:"):
@@ -121,7 +127,6 @@ class Tab:
         return InputError(name, cause, reason)
 
     async def _settle(self, page: Page, server: Server) -> Layout:
-        self._is_frozen = False
         options, scripted = self._options, self._options.javascript and not page.mhtml
         if not page.mhtml:
             await self._wait_for_load()
@@ -130,13 +135,19 @@ class Tab:
             await self._wait_for_selector(page, options.wait_for)
         world = await World.enter(self.session, self._frame)
         limit, stopped = await self._scroll(world) if scripted else (options.max_height, False)
-        frames = await self._inner_worlds()
+        if framed := await world.main_frame():
+            if scripted:
+                await self._scroll(framed)
+            if growth := await world.call("unrollFrame", await framed.call("pageHeight")):
+                self.is_altered = True
+                await _set_window(self.session, options, min(growth, _MAX_FRAMESET_GROWTH))
+        frames = [] if page.mhtml else await self._inner_worlds()
         await self._in_time(_SCROLLING_SHARE, asyncio.gather(*(_try(each, "loadImages") for each in (world, *frames))))
         if scripted:
             await world.call("scrollBack")
-            await self.session.send("Emulation.setScriptExecutionDisabled", {"value": True})
-        self._is_frozen = True
         await asyncio.gather(world.call("flatten"), *(_try(frame, "flatten") for frame in frames))
+        if scripted:
+            await self.session.send("Emulation.setScriptExecutionDisabled", {"value": True})
         if not page.mhtml:  # what was just laid out may need backgrounds and fonts
             await self.traffic.quiet(self._deadline(_SCROLLING_SHARE))
             await self.session.send("Page.stopLoading")
@@ -207,6 +218,13 @@ class Tab:
         except TimeoutError:
             return False
         return True
+
+
+async def _set_window(session: CDPSession, options: Options, growth: int = 0) -> None:
+    """A session's screenshots take their scale from its own metrics, not from Playwright's."""
+    width, height = options.window
+    metrics = {"width": width, "height": height + growth, "deviceScaleFactor": options.scale, "mobile": options.phone}
+    await session.send("Emulation.setDeviceMetricsOverride", metrics)
 
 
 async def _try(world: World, function: str) -> None:

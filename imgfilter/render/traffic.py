@@ -27,20 +27,17 @@ class Traffic:
         """The main frame's latest response."""
         self.robots: dict[str, str] = {}
         """The X-Robots-Tag of each URL that has one."""
-        page.on("request", self._on_request)
-        page.on("response", self._on_response)
-        page.on("requestfinished", self._on_end)
-        page.on("requestfailed", self._on_failure)
 
-    def reset(self) -> None:
-        for seen in (self._pending, self._failed, self.documents, self.robots):
-            seen.clear()
-        self.response = None
+    def watch(self) -> None:
+        self._page.on("request", self._on_request)
+        self._page.on("response", self._on_response)
+        self._page.on("requestfinished", self._on_end)
+        self._page.on("requestfailed", self._on_failure)
 
     @property
-    def missing(self) -> int:
-        """How many files failed or have not arrived."""
-        return len(self._failed | {request.url for request in self._pending if request.resource_type in _SHOWN})
+    def missing(self) -> set[str]:
+        """The URLs of the files that failed or have not arrived."""
+        return self._failed | {request.url for request in self._pending if request.resource_type in _SHOWN}
 
     async def quiet(self, deadline: float) -> None:
         """Wait until nothing that matters is loading, or until `deadline` on the monotonic clock."""

@@ -30,9 +30,16 @@ class World:
         result = await self._evaluate(f"{function}(...{json.dumps(arguments)})", returnByValue=True, awaitPromise=True)
         return result.get("value")
 
-    async def frame_of(self, index: int) -> World:
-        """The world in one of the frames that the last survey met."""
-        owner = await self._evaluate(f"frameOwners[{index}]")
+    async def surveyed_frame(self, index: int) -> World:
+        """The world in one of the frames that the survey met."""
+        return await self._inside(await self._evaluate(f"frameOwners[{index}]"))
+
+    async def main_frame(self) -> World | None:
+        """The world in the frame that scrolls in the page's stead, if there is one."""
+        owner = await self._evaluate("mainFrame()")
+        return await self._inside(owner) if "objectId" in owner else None
+
+    async def _inside(self, owner: dict[str, Any]) -> World:
         described = await self.session.send("DOM.describeNode", {"objectId": owner["objectId"]})
         return await World.enter(self.session, described["node"].get("frameId", ""))
 

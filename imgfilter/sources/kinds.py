@@ -13,7 +13,7 @@ from urllib.request import url2pathname
 
 from imgfilter.errors import InputError
 from imgfilter.images import IMAGE_SUFFIXES, decode_pixels
-from imgfilter.model import Page, Pixels, Resource
+from imgfilter.model import MAX_RESOURCE_BYTES, Page, Pixels, Resource
 from imgfilter.sources.mhtml import is_mhtml, open_mhtml
 
 HTML_SUFFIXES = frozenset({".html", ".htm", ".xhtml", ".shtml"})
@@ -92,13 +92,13 @@ def is_markup(data: bytes) -> bool:
     return _MARKUP.match(data) is not None
 
 
-def read_file(path: Path, name: str) -> bytes:
+def read_file(path: Path, name: str, limit: int = MAX_FILE_BYTES) -> bytes:
     if path.is_dir():
         raise InputError(name, "a folder", "name one file, or go through it with imgfilter.sources.find_sources")
-    if path.stat().st_size > MAX_FILE_BYTES:
-        raise InputError(name, "too large", f"the limit is {MAX_FILE_BYTES >> 20} MB")
+    if path.stat().st_size > limit:
+        raise InputError(name, "too large", f"the limit is {limit >> 20} MB")
     with path.open("rb") as file:
-        return file.read(MAX_FILE_BYTES if path.is_char_device() else -1)
+        return file.read(-1 if path.is_file() else limit)  # a pipe or a device may have no end
 
 
 def unreadable(name: str, error: OSError | ValueError) -> InputError:
@@ -132,6 +132,6 @@ def _read_from_folder(folder: Path, url: str) -> Resource | None:
         steps = (*asked.relative_to(folder).parts, *real.relative_to(folder).parts)
         if any(step.startswith(".") for step in steps) or not real.is_file():
             return None
-        return Resource(read_file(real, url), mimetypes.guess_type(asked.name)[0] or "")
+        return Resource(read_file(real, url, MAX_RESOURCE_BYTES), mimetypes.guess_type(asked.name)[0] or "")
     except (OSError, ValueError, RuntimeError, InputError):  # RuntimeError is a loop of symlinks
         return None

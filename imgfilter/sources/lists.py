@@ -17,6 +17,7 @@ INPUT_SUFFIXES = HTML_SUFFIXES | MHTML_SUFFIXES | frozenset(IMAGE_SUFFIXES)
 
 _USUAL_COLUMNS = ("url", "urls", "uri", "link", "href", "path", "file", "source", "网址", "链接", "路径")
 _SAMPLE_ROWS = 50
+_ENTRY = re.compile(rf"(https?|file)://|({'|'.join(map(re.escape, INPUT_SUFFIXES))})\b", re.IGNORECASE)
 
 
 def read_list(name: str, text: str, suffix: str, column: str | None) -> Iterator[str | FailedSource]:
@@ -31,7 +32,7 @@ def read_list(name: str, text: str, suffix: str, column: str | None) -> Iterator
 
 
 def _is_entry(cell: str) -> bool:
-    return bool(re.match(r"(https?|file)://", cell, re.IGNORECASE)) or PurePath(cell).suffix.lower() in INPUT_SUFFIXES
+    return bool(_ENTRY.match(cell)) or PurePath(cell).suffix.lower() in INPUT_SUFFIXES
 
 
 def _named_column(names: Sequence[str], column: str | None) -> int | None:
@@ -66,13 +67,13 @@ def _table_entries(name: str, lines: Iterator[str], column: str | None) -> Itera
 
 
 def _delimiter(sample: Sequence[str]) -> str:
-    """The separator that cuts the most lines into as many cells as the header, which unlike a URL holds no other."""
+    """The separator that fits the header. With no header it must fit every line, since a URL may hold one too."""
+    first_entry = next((at for at, line in enumerate(sample) if _ENTRY.search(line)), 0)
 
-    def fit(delimiter: str) -> tuple[int, bool]:
+    def fit(delimiter: str) -> int:
         widths = [len(next(csv.reader([line[:10_000]], delimiter=delimiter))) for line in sample]
-        first_entry = next((at for at, line in enumerate(sample) if "://" in line), 0)
-        header = widths[max(first_entry - 1, 0)] if widths else 1
-        return (widths.count(header), True) if header > 1 else (0, delimiter == "\t")
+        header = widths[first_entry - 1] if first_entry else min(widths, default=1)
+        return widths.count(header) if header > 1 else 0
 
     return max("\t;,|", key=fit)
 

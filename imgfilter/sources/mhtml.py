@@ -10,6 +10,7 @@ from imgfilter.model import Page, Resource
 _HEAD_BYTES = 16_384
 _FIRST_HEADER = re.compile(rb"(\xef\xbb\xbf)?\s*[A-Za-z-]+:")
 _MULTIPART = re.compile(rb"(?:^|[\r\n])content-type:\s*multipart/related", re.IGNORECASE)
+_HTML_PART = re.compile(rb"\ncontent-type:\s*(text/html|application/xhtml)", re.IGNORECASE)
 
 
 def is_mhtml(data: bytes) -> bool:
@@ -25,6 +26,8 @@ def open_mhtml(name: str, data: bytes) -> Page:
     boundary = head.get_boundary()
     if not boundary or f"--{boundary}--".encode(errors="replace") not in data[-_HEAD_BYTES:]:
         raise InputError(name, "damaged archive", "its end is missing; save the page again")
+    if not _HTML_PART.search(data):
+        raise InputError(name, "damaged archive", "it holds no HTML")
     locations = (part["Content-Location"] for part in head.walk())
     url = head["Snapshot-Content-Location"] or next(filter(None, locations), None)
     return Page(name=name, url="".join(str(url).split()) if url else None, mhtml=data, online=False)
