@@ -77,13 +77,14 @@ def parse_query(expression: str) -> Node:
         raise _fault(expression, error.pos_in_stream or 0, "this quote is never closed") from None
     except lark.UnexpectedToken as error:
         at_end = error.token.type == "$END"
-        if "RPAR" in error.expected and at_end:
+        position = len(expression) if at_end else error.token.start_pos or 0
+        if at_end and "RPAR" in error.expected:
             problem = "a closing bracket is missing"
-        elif "$END" in error.expected or "_OR" in error.expected:
+        elif error.token.type == "RPAR" and plain.count("(", 0, position) <= plain.count(")", 0, position):
             problem = "this bracket closes nothing"
         else:
             problem = "a word is missing here"
-        raise _fault(expression, len(expression) if at_end else error.token.start_pos, problem) from None
+        raise _fault(expression, position, problem) from None
 
 
 def _convert(branch: lark.Tree[lark.Token], expression: str, depth: int, title_only: bool = False) -> Node:
