@@ -7,14 +7,13 @@ from typing import Any, Self
 from imgfilter.charset import decode_html
 from imgfilter.errors import ArgumentError
 from imgfilter.model import Role
-from imgfilter.text.body import PageType, find_body
 from imgfilter.text.links import Link, base_of, links_in
 from imgfilter.text.markdown import to_markdown
 from imgfilter.text.metadata import Metadata
 from imgfilter.text.parsing import parse
 from imgfilter.text.roles import Roles
 from imgfilter.text.summary import abstract_of, keywords_of
-from imgfilter.text.tree import LINE_BREAK, Tree
+from imgfilter.text.tree import LINE_BREAK, PageType, Tree
 
 _PLAIN_FIELDS = ("url", "title", "author", "date", "language", "page_type", "keywords", "abstract", "text", "markdown")
 
@@ -135,7 +134,10 @@ def clean(html: str | bytes, url: str | None = None) -> Article:
     >>> clean("<nav><a href='/'>Home</a></nav><p>The tide turned at noon, and the boats came in.</p>").text
     'The tide turned at noon, and the boats came in.'
     """
+    from imgfilter.text.body import find_body  # these two load numba
+    from imgfilter.text.scorer import shipped_scorer
+
     if not isinstance(html, str | bytes):
         raise ArgumentError(f"html must be the page's markup, as str or bytes, not {type(html).__name__}")
     tree = parse(decode_html(html) if isinstance(html, bytes) else html.removeprefix("\ufeff"), url or "")
-    return Article(tree, *find_body(tree), url)
+    return Article(tree, *find_body(tree, shipped_scorer()), url)

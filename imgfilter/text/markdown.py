@@ -63,6 +63,9 @@ class _Writer:
                 nest = self._nest(holder or self.tree.boxes[members[0]])
                 this_list = self.tree.parents[nest[0]] if nest and self.tree.tags[nest[0]] == "li" else 0
                 is_next_item = this_list and this_list == last_list and nest[-1] not in self.indents
+                if is_next_item and self.tree.parents[nest[-1]] not in self.counts:
+                    # Only a list that starts at 1 can interrupt a paragraph.
+                    is_next_item = not self.tree.get(self.tree.parents[nest[-1]], "start")
                 quoted = "".join(self.indents.get(level, "") for level in nest).rstrip()
                 parts += ["\n" if is_next_item else f"\n{quoted}\n", self._indent(text, nest)]
                 last_list = this_list

@@ -29,6 +29,7 @@ _DATES = (
 _DATE_NAMES = ("article:published_time", "datepublished", "pubdate", "publishdate", "date", "dc.date", "dcterms.date")
 _BYLINE_LENGTH, _BYLINE_REACH = 120, 8  # characters in a byline, and blocks between it and the body's start
 _SCRIPTS = {"ja": "[\u3041-\u30fa]", "ko": "[\uac00-\ud7a3]", "zh": "[\u4e00-\u9fff]"}
+_HEADLINE_RUNS = 50  # an unclosed heading holds the rest of the page
 _SCRIPT_SHARE = 0.15
 _ENGLISH = re.compile(r"\b(?:the|and|of|to|that|with|is|for)\b")
 _ENGLISH_SPACING = 100  # English has one of those words in fewer characters than this
@@ -50,7 +51,8 @@ class Metadata:
         tree = self._tree
         titles = [title.casefold() for title in (self.declared("og:title", "twitter:title"), one_line(tree.title))]
         site = self.declared("og:site_name")
-        headings = {at: text for at in tree.find("h1", "h2", "h3") if (text := tree.text_in(at)) and text != site}
+        short = (at for at in tree.find("h1", "h2", "h3") if len(tree.runs_in(at)) < _HEADLINE_RUNS)
+        headings = {at: text for at in short if (text := tree.text_in(at)) and text != site}
         repeated = [
             at
             for at, text in headings.items()

@@ -4,11 +4,8 @@ import re
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
-from imgfilter.errors import InputError
+from imgfilter.text.limits import MAX_ELEMENTS, check_markup, too_many_elements
 from imgfilter.text.tree import HEADINGS, LINE_BREAK, Tree
-
-MAX_BYTES = 64 * 2**20
-MAX_ELEMENTS = 1_000_000
 
 _INLINE, _BOX, _PICTURE, _BREAK, _OPAQUE, _UNSEEN = range(6)
 _BOXES = """address article aside blockquote body button caption center dd details dialog dir div dl dt fieldset
@@ -31,8 +28,7 @@ _VEILED_LENGTH, _VEILED_RATIO = 500, 2
 def parse(html: str, source: str) -> Tree:
     """Build the tree of what is visible. `source` names the page in errors."""
     data = html.encode(errors="replace")
-    if len(data) > MAX_BYTES:
-        raise InputError(source, "page too large", f"its HTML is over {MAX_BYTES >> 20} MB")
+    check_markup(data, source)
     root = LexborHTMLParser(data).root
     tree, hidden = _walk(root, source, show_hidden=set())
     least = max(_VEILED_LENGTH, _VEILED_RATIO * _length("".join(tree.runs))) if hidden else 0
@@ -63,6 +59,7 @@ def _walk(node: LexborNode | None, source: str, show_hidden: set[int]) -> tuple[
         if node is None:
             in_block = in_block and parent != box
             node, box = stack.pop()
+            tree.last_runs[parent] = len(runs)
             parent = parents[parent]
             continue
         tag = node.tag
@@ -91,7 +88,7 @@ def _walk(node: LexborNode | None, source: str, show_hidden: set[int]) -> tuple[
                 continue
             owner = len(tags)
             if owner > MAX_ELEMENTS:
-                raise InputError(source, "page too large", f"it has over {MAX_ELEMENTS:,} elements")
+                raise too_many_elements(source)
             if tag == "a" and in_block and tags[owners[-1]] == "a":
                 runs.append(" ")  # links that touch are set apart by a style sheet
                 owners.append(parent)
@@ -99,6 +96,7 @@ def _walk(node: LexborNode | None, source: str, show_hidden: set[int]) -> tuple[
             parents.append(parent)
             tree.attributes.append(attributes)
             tree.first_runs.append(len(runs))
+            tree.last_runs.append(len(runs) + (kind == _PICTURE))
             if kind <= _BOX:
                 stack.append((node, box))
                 node, parent = current.first_child, owner
@@ -114,4 +112,5 @@ def _walk(node: LexborNode | None, source: str, show_hidden: set[int]) -> tuple[
             in_block = True
         runs.append(run)
         owners.append(owner)
+    tree.last_runs[0] = len(runs)
     return tree, hidden

@@ -5,10 +5,12 @@ from bisect import bisect_right
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import NamedTuple
+from typing import Literal, NamedTuple, TypeAlias
 
 from imgfilter.model import NODE_ATTRIBUTE
 from imgfilter.text.words import UNSPACED
+
+PageType: TypeAlias = Literal["topic", "hub", "image"]
 
 HEADINGS = frozenset({"h1", "h2", "h3", "h4", "h5", "h6"})
 LINE_BREAK = "\u2028"
@@ -37,7 +39,8 @@ class Tree:
     parents: list[int] = field(default_factory=lambda: [0])
     attributes: list[dict[str, str | None]] = field(default_factory=lambda: [{}])
     first_runs: list[int] = field(default_factory=lambda: [0])
-    """For each element, how many runs precede it."""
+    last_runs: list[int] = field(default_factory=lambda: [0])
+    """For each element, how many runs precede its start and its end."""
     runs: list[str] = field(default_factory=list)
     owners: list[int] = field(default_factory=list)
     """For each run, the element that holds it."""
@@ -82,13 +85,7 @@ class Tree:
         return nearest
 
     def runs_in(self, element: int) -> range:
-        after = self.ends[element]
-        start = self.first_runs[element]
-        stop = self.first_runs[after] if after < len(self.tags) else len(self.runs)
-        # Text that follows the element's end tag belongs to an ancestor, which has a lower number.
-        while stop > start and self.owners[stop - 1] < element:
-            stop -= 1
-        return range(start, stop)
+        return range(self.first_runs[element], self.last_runs[element])
 
     def block_at(self, run: int) -> int:
         return bisect_right(self.starts, run) - 1

@@ -1,0 +1,129 @@
+"""A tree's counts and hashed words, as arrays."""
+
+import unicodedata
+from collections.abc import Sequence
+from functools import cache
+from typing import TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from imgfilter.text.tree import Tree
+from imgfilter_kernels import markup
+
+Floats: TypeAlias = NDArray[np.float32]
+Indices: TypeAlias = NDArray[np.int64]
+
+TAG_GROUPS = {
+    "link": "a",
+    "bold": "b strong",
+    "italic": "i em small cite",
+    "heading": "h1 h2 h3 h4 h5 h6",
+    "h1": "h1",
+    "paragraph": "p",
+    "item": "li dd dt",
+    "cell": "td th",
+    "code": "pre code",
+    "quote": "blockquote",
+    "figure": "figure figcaption",
+    "article": "article",
+    "main": "main",
+    "nav": "nav menu",
+    "aside": "aside dialog",
+    "header": "header",
+    "footer": "footer",
+    "form": "form",
+    "control": "button input label select textarea",
+    "picture": "img video iframe",
+    "icon": "svg",
+    "time": "time",
+    "break": "br",
+}
+GROUP = {name: column for column, name in enumerate(TAG_GROUPS)}
+_TAGS = {tag: row for row, tag in enumerate(dict.fromkeys(" ".join(TAG_GROUPS.values()).split()), 1)}
+_MEMBERSHIP = np.array([[tag in group.split() for group in TAG_GROUPS.values()] for tag in ("", *_TAGS)], np.float32)
+_NAMING = frozenset({"id", "role", "itemprop", "data-testid", "aria-hidden", "rel", "slot"})
+_SYLLABLE_WEIGHT = 0.6  # a Chinese character says about this much of an English word
+
+
+@cache
+def _character_kinds() -> NDArray[np.uint8]:
+    kinds = np.full(0x10000, markup.LOWER, np.uint8)
+    by_category = {"Lu": markup.UPPER, "Nd": markup.DIGIT}
+    by_class = {"Z": markup.SPACE, "C": markup.SPACE, "P": markup.SYMBOL, "S": markup.SYMBOL}
+    for code in (*range(0x3040), *range(0xE000, 0xF900), *range(0xFE00, 0x10000)):
+        category = unicodedata.category(chr(code))
+        kinds[code] = by_category.get(category, by_class.get(category[0], markup.LOWER))
+    kinds[0x3040:0xD7A4] = kinds[0x0E00:0x0E80] = markup.SYLLABLE
+    kinds[list(map(ord, ",;，、；"))] = markup.COMMA
+    kinds[list(map(ord, ".!?。！？"))] = markup.STOP
+    kinds[-1] = markup.SYMBOL  # stands for all higher code points, which are mostly emoji
+    return kinds
+
+
+def _scan(strings: Sequence[str], split_case: bool = False) -> tuple[Floats, Indices, Indices]:
+    codes = np.frombuffer("".join(strings).encode("utf-32-le"), np.uint32)
+    ends = np.fromiter(map(len, strings), np.int64, len(strings)).cumsum()
+    return markup.scan_words(codes, ends, _character_kinds(), split_case)
+
+
+def _names(tag: str, attributes: dict[str, str | None]) -> str:
+    names = f"{tag} {attributes.get('class') or ''}"
+    if _NAMING.isdisjoint(attributes):
+        return names
+    return " ".join([names, *(value or "" for key, value in attributes.items() if key in _NAMING)])
+
+
+class Measures:
+    """Arrays over a tree's elements, and over those of its blocks that have text, which `blocks` numbers."""
+
+    def __init__(self, tree: Tree) -> None:
+        self.parents = np.array(tree.parents)
+        self.elements = len(tree.tags)
+        self.tags = np.array([_TAGS.get(tag, 0) for tag in tree.tags])
+        self.groups = _MEMBERSHIP[self.tags]
+        """For each element, whether it is in each of the `TAG_GROUPS`."""
+        self.within = markup.sum_paths(self.parents, self.groups)
+        """For each element, how many of each group enclose it."""
+        _, self.name_words, self.name_owners = _scan(list(map(_names, tree.tags, tree.attributes)), split_case=True)
+
+        counts, words, word_runs = _scan(tree.runs)
+        owners, starts = np.array(tree.owners, np.int64), np.array(tree.starts, np.int64)
+        run_blocks = np.repeat(np.arange(len(starts)), np.diff(starts, append=len(owners)))
+        by_block = markup.sum_groups(counts, run_blocks, len(starts))
+        has_text = by_block.any(axis=1)
+        self.blocks = np.flatnonzero(has_text)
+        self.counts = by_block[has_text]
+        """For each block, its words and its characters of each kind."""
+        self.words, self.word_blocks = words, (has_text.cumsum() - 1)[run_blocks[word_runs]]
+        self.boxes = np.array(tree.boxes, np.int64)[has_text]
+
+        run_sizes = counts[:, markup.SPACE] - (1 - _SYLLABLE_WEIGHT) * counts[:, markup.SYLLABLE]
+        inside = (self.within[owners] > 0) * run_sizes[:, None]
+        self.sizes = np.maximum(np.bincount(run_blocks, run_sizes, len(starts))[has_text], 0.5).astype(np.float32)
+        """For each block, its length in words."""
+        self.shares = markup.sum_groups(inside, run_blocks, len(starts))[has_text] / self.sizes[:, None]
+        """For each block, the share of its words that each of the `TAG_GROUPS` encloses."""
+        self.run_counts = np.bincount(run_blocks, minlength=len(starts))[has_text]
+        self.owners = owners[np.lexsort((-run_sizes, run_blocks))[starts]][has_text]
+        """For each block, the element that holds its longest run."""
+        last_runs = np.zeros(len(starts), np.int64)
+        printed = np.flatnonzero(counts.any(axis=1))
+        last_runs[run_blocks[printed]] = printed
+        endings = [tree.runs[run].rstrip()[-3:] or " " for run in last_runs[has_text].tolist()]
+        self.last_kinds = _character_kinds()[[min(ord(ending[-1]), 0xFFFF) for ending in endings]]
+        self.trails_off = np.array([ending == "..." or "…" in ending for ending in endings], np.bool_)
+        self.title_words = _scan([tree.title])[1]
+        self.description_words = _scan([_description(tree)])[1]
+
+    def gather(self, by_block: Floats) -> Floats:
+        """For each element, the sum of the rows of the blocks that it holds."""
+        return markup.sum_subtrees(self.parents, markup.sum_groups(by_block, self.boxes, self.elements))
+
+
+def _description(tree: Tree) -> str:
+    head = tree.tags.index("body") if "body" in tree.tags else 0
+    metas = (
+        meta for meta in tree.attributes[:head] if "description" in (meta.get("name") or meta.get("property") or "")
+    )
+    return next(metas, {}).get("content") or ""

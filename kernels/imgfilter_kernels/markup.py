@@ -1,0 +1,170 @@
+"""Loops over characters, and over trees given as an array of parents in which a parent precedes its children."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from imgfilter_kernels.compiler import kernel
+
+# Kinds of character. `scan_words` counts each of them, and words in the place of SPACE.
+SPACE, LOWER, UPPER, DIGIT, SYLLABLE, COMMA, STOP, SYMBOL = range(8)
+KINDS = 8
+
+
+@kernel
+def _mix(state: int, value: int) -> int:
+    return ((state ^ value) * 16777619) & 0xFFFFFFFF
+
+
+@kernel
+def scan_words(
+    codes: NDArray[np.uint32], ends: NDArray[np.int64], kinds: NDArray[np.uint8], split_case: bool
+) -> tuple[NDArray[np.float32], NDArray[np.int64], NDArray[np.int64]]:
+    """Read the strings that end at `ends`. Return their counts by kind, each word's hash, and each word's string.
+
+    A word is a run of letters, of digits (all numbers of one length hash alike), or a syllable with the one before it.
+    With `split_case`, a capital after a small letter starts a word.
+    """
+    counts = np.zeros((len(ends), KINDS), np.float32)
+    hashes, strings = np.empty(len(codes), np.int64), np.empty(len(codes), np.int64)
+    found = start = 0
+    for string in range(len(ends)):
+        last = SPACE
+        for at in range(start, ends[string]):
+            code = np.int64(codes[at])
+            kind = np.int64(kinds[min(code, len(kinds) - 1)])
+            if kind != SPACE:
+                counts[string, kind] += 1
+            if LOWER <= kind <= SYLLABLE:
+                goes_on = kind == last or (kind + last == LOWER + UPPER and last != SPACE and kind != DIGIT)
+                if kind == SYLLABLE or not goes_on or (split_case and kind == UPPER and last == LOWER):
+                    hashes[found] = _mix(1, codes[at - 1]) if kind == last else 1
+                    strings[found] = string
+                    counts[string, SPACE] += 1
+                    found += 1
+                hashes[found - 1] = _mix(hashes[found - 1], 48 if kind == DIGIT else code | 32 if code < 128 else code)
+            last = kind
+        start = ends[string]
+    return counts, hashes[:found], strings[:found]
+
+
+@kernel
+def hash_groups(hashes: NDArray[np.int64], groups: NDArray[np.int64], count: int, limit: int) -> NDArray[np.int64]:
+    """One hash for each group, of its first `limit` members."""
+    out, sizes = np.ones(count, np.int64), np.zeros(count, np.int64)
+    for at in range(len(hashes)):
+        group = groups[at]
+        if sizes[group] < limit:
+            out[group] = _mix(out[group], hashes[at])
+            sizes[group] += 1
+    return out
+
+
+@kernel
+def describe_groups(values: NDArray[np.float32], groups: NDArray[np.int64], count: int) -> NDArray[np.float32]:
+    """The least, greatest and mean value of each group, with 0 counted in as one more member."""
+    out, sizes = np.zeros((count, 3), np.float32), np.ones(count, np.float32)
+    for at in range(len(values)):
+        group, value = groups[at], values[at]
+        out[group, 0] = min(out[group, 0], value)
+        out[group, 1] = max(out[group, 1], value)
+        out[group, 2] += value
+        sizes[group] += 1
+    for group in range(count):
+        out[group, 2] /= sizes[group]
+    return out
+
+
+@kernel
+def sum_groups(values: NDArray[np.float32], groups: NDArray[np.int64], count: int) -> NDArray[np.float32]:
+    """Add up the rows of each group."""
+    out = np.zeros((count, values.shape[1]), np.float32)
+    for row in range(len(values)):
+        for column in range(values.shape[1]):
+            out[groups[row], column] += values[row, column]
+    return out
+
+
+@kernel
+def sum_subtrees(parents: NDArray[np.int64], values: NDArray[np.float32]) -> NDArray[np.float32]:
+    """Each node's row plus those of its descendants."""
+    out = values.copy()
+    for node in range(len(parents) - 1, 0, -1):
+        for column in range(out.shape[1]):
+            out[parents[node], column] += out[node, column]
+    return out
+
+
+@kernel
+def sum_paths(parents: NDArray[np.int64], values: NDArray[np.float32]) -> NDArray[np.float32]:
+    """Each node's row plus those of its ancestors."""
+    out = values.copy()
+    for node in range(1, len(parents)):
+        for column in range(out.shape[1]):
+            out[node, column] += out[parents[node], column]
+    return out
+
+
+@kernel
+def max_paths(parents: NDArray[np.int64], values: NDArray[np.float32]) -> NDArray[np.float32]:
+    """The greatest of each node's row and those of its ancestors."""
+    out = values.copy()
+    for node in range(1, len(parents)):
+        for column in range(out.shape[1]):
+            out[node, column] = max(out[node, column], out[parents[node], column])
+    return out
+
+
+@kernel
+def hash_paths(parents: NDArray[np.int64], hashes: NDArray[np.int64]) -> NDArray[np.int64]:
+    """A hash of each node's own and its ancestors' hashes."""
+    out = hashes.copy()
+    for node in range(1, len(parents)):
+        out[node] = _mix(_mix(out[parents[node]], 1), hashes[node])
+    return out
+
+
+@kernel
+def nearest_marked(parents: NDArray[np.int64], marked: NDArray[np.bool_]) -> NDArray[np.int64]:
+    """For each node, the nearest marked one among itself and its ancestors, or the root."""
+    out = np.zeros(len(parents), np.int64)
+    for node in range(1, len(parents)):
+        out[node] = node if marked[node] else out[parents[node]]
+    return out
+
+
+@kernel
+def fading_sums(values: NDArray[np.float32], fade: float) -> NDArray[np.float32]:
+    """For each row, the rows before it and then the rows after it, weighted by `fade` to the power of the distance."""
+    count, width = values.shape
+    out = np.zeros((count, 2 * width), np.float32)
+    for step in range(1, count):
+        back = count - 1 - step
+        for column in range(width):
+            out[step, column] = fade * (out[step - 1, column] + values[step - 1, column])
+            out[back, width + column] = fade * (out[back + 1, width + column] + values[back + 1, column])
+    return out
+
+
+@kernel
+def add_context(
+    values: NDArray[np.float32], groups: NDArray[np.int64], weights: NDArray[np.float32], out: NDArray[np.float32]
+) -> None:
+    """Give each row the row before it and the one after, in a ring, then its group's weighted mean in each grouping."""
+    count, width = values.shape
+    for row in range(count):
+        before, after = values[row - 1], values[(row + 1) % count]
+        for column in range(width):
+            out[row, 0, column], out[row, 1, column] = before[column], after[column]
+    for way in range(len(groups)):
+        sums = np.zeros((groups[way].max() + 1, width), np.float32)
+        totals = np.zeros(len(sums), np.float32)
+        for row in range(count):
+            group, weight = groups[way, row], weights[row]
+            totals[group] += weight
+            for column in range(width):
+                sums[group, column] += weight * values[row, column]
+        for row in range(count):
+            group = groups[way, row]
+            scale = np.float32(1) / totals[group]
+            for column in range(width):
+                out[row, 2 + way, column] = scale * sums[group, column]

@@ -1,0 +1,235 @@
+import json
+import pickle
+import subprocess
+import sys
+
+import pytest
+from markdown_it import MarkdownIt
+from selectolax.lexbor import LexborHTMLParser
+
+from imgfilter import Article, InputError, clean
+
+PROSE = [
+    "The harbour reopened on Monday after a winter of repairs, and the first boats came in before dawn.",
+    "Engineers replaced two hundred metres of the sea wall, which storms had cracked in three places.",
+    "Fishermen say that the deeper harbour channel will let them land their catch at any state of the tide.",
+]
+CHINESE = [
+    "经过一个冬天的维修，港口于周一重新开放，第一批渔船在天亮之前就已经驶入码头。",
+    "工程人员更换了两百米长的防波堤，去年的几场风暴曾使堤身出现三处裂缝。",
+    "渔民表示，港口航道加深以后，无论涨潮还是落潮，他们都可以随时靠岸卸货。",
+]
+URL = "https://news.example/local/harbour.html"
+
+
+def paragraphs(texts):
+    return "".join(f"<p>{text}</p>" for text in texts)
+
+
+def page(main, head="<title>Harbour reopens - Coast Daily</title>"):
+    return f"""<html><head>{head}</head><body>
+    <header><a href="/"><img data-imgfilter=1 src="/mark.png"></a>
+      <nav><ul><li><a href="/">Home</a><li><a href="/sport">Sport</a><li><a href="/food">Recipes</a></ul></nav></header>
+    <main>{main}</main>
+    <aside><h3>Most read</h3><ul><li><a href="/1"><img data-imgfilter=2 src="t.jpg">Ten ways to cook a turnip</a>
+      <li><a href="/2">Mayor opens the new car park</a></ul></aside>
+    <footer><p>© 2024 Coast Daily. All rights reserved.</p></footer></body></html>"""
+
+
+def story(extra="", lead=""):
+    return page(
+        f"<article><h1>Harbour reopens</h1>{lead}{paragraphs(PROSE[:2])}{extra}{paragraphs(PROSE[2:])}</article>"
+    )
+
+
+def test_an_article_keeps_its_body_and_no_noise():
+    article = pickle.loads(pickle.dumps(clean(story(), URL)))
+    assert article.text.split("\n\n") == ["Harbour reopens", *PROSE]
+    assert (article.title, article.page_type, article.language) == ("Harbour reopens", "topic", "en")
+    assert article.keywords[0] == "harbour"
+    assert article.abstract.startswith(PROSE[0])
+    assert "Recipes" in article.page_text
+    assert json.loads(json.dumps(article.to_json()))["markdown"] == article.markdown
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "gbk", "utf-16"])
+@pytest.mark.parametrize(
+    "layout",
+    [
+        "<div class=daohang>{menu}</div><div class=zw>{main}</div><div class=tj>{teasers}</div><div class=db>{legal}</div>",
+        "<table><tr><td colspan=2>{menu}<tr><td>{teasers}<td>{main}<tr><td colspan=2>{legal}</table>",
+    ],
+    ids=["divs", "table"],
+)
+def test_a_chinese_article(layout, encoding):
+    html = "<title>港口重新开放_本地新闻_海岸日报</title>" + layout.format(
+        menu="<a href=/>首页</a> | <a href=/a>体育</a> | <a href=/b>菜谱</a>",
+        main=f"<h1>港口重新开放</h1><div>2024年3月5日 作者：王小明 来源：海岸日报</div>{paragraphs(CHINESE)}",
+        teasers="<h3>热门推荐</h3><ul><li><a href=/1>萝卜的十种家常做法</a><li><a href=/2>市长为新停车场剪彩</a></ul>",
+        legal="海岸日报版权所有，未经许可不得转载。浙ICP备00000000号",
+    )
+    article = clean(html.encode(encoding))
+    assert "\n\n".join(CHINESE) in article.text
+    assert not any(noise in article.text for noise in ("菜谱", "萝卜", "版权"))
+    assert (article.title, article.author, article.date) == ("港口重新开放", "王小明", "2024-03-05")
+    assert (article.language, article.keywords[0]) == ("zh", "港口")
+
+
+@pytest.mark.parametrize("posts", [[*PROSE, "Thanks, that helps."], [*CHINESE, "谢谢楼主分享。"]], ids=["en", "zh"])
+def test_a_forum_keeps_its_posts(posts):
+    thread = "".join(
+        f"<div class=post><div class=user><a href=/u>user{at}</a></div><div class=message>{text}</div>"
+        "<div class=buttons><a href=#>Reply</a> <a href=#>Report</a></div></div>"
+        for at, text in enumerate(posts)
+    )
+    text = clean(page(f"<h1>Harbour reopens</h1><div class=thread>{thread}</div>")).text
+    assert all(post in text for post in posts)
+    assert "Report" not in text
+
+
+def test_a_product_keeps_its_description():
+    description = "This kettle holds two litres and boils in three minutes. Its steel body keeps water hot for an hour."
+    main = (
+        f"<h1>Kettle</h1><p class=price>$30</p><button>Add to cart</button><div class=description>{description}</div>"
+    )
+    text = clean(page(main)).text
+    assert description in text
+    assert "turnip" not in text
+
+
+@pytest.mark.parametrize("intro", ["", paragraphs(PROSE[:1])])
+@pytest.mark.parametrize("label", ["Report number {} from the coast", "沿海地区第{}号通告发布", "Town{}"])
+def test_a_hub_keeps_its_links(label, intro):
+    items = "".join(f"<li><a href='r/{at}'>{label.format(at)}</a>" for at in range(30))
+    article = clean(page(f"<h1>Reports</h1>{intro}<ul>{items}</ul>"), URL)
+    assert article.page_type == "hub"
+    assert article.links == [(f"https://news.example/local/r/{at}", label.format(at)) for at in range(30)]
+    assert "Recipes" not in article.text
+
+
+@pytest.mark.parametrize("caption", ["", "<figcaption>Boat {0} at dawn</figcaption>"])
+def test_a_gallery_is_an_image_page(caption):
+    figures = "".join(
+        f"<figure><a href={{0}}.jpg><img src={{0}}.jpg></a>{caption}</figure>".format(at) for at in range(8)
+    )
+    article = clean(page(f"<h1>Boats</h1>{figures}"), URL)
+    assert article.page_type == "image"
+    assert article.markdown.count("![") == 8
+    assert article.text.count("at dawn") == 8 * bool(caption)
+
+
+@pytest.mark.parametrize(
+    ("html", "text"),
+    [
+        ("", ""),
+        ("hello", "hello"),
+        ("<p>one</p><div>two</div>", "one\n\ntwo"),
+        ("<p>中文\n换行<p>a<br>b\x1b", "中文换行\n\na\nb"),
+        ("<p>seen<p hidden>no<p style='display: none'>no</p><noscript>no</noscript><template>no</template>", "seen"),
+        ("<p><ruby>東<rt>とう</rt></ruby>京", "東京"),
+    ],
+)
+def test_tiny_pages(html, text):
+    assert clean(html).to_json()["text"] == text
+
+
+def test_a_page_that_waits_for_a_script_is_read():
+    assert PROSE[0] in clean(f"<div>Loading</div><noscript>{paragraphs(PROSE * 3)}</noscript>").text
+
+
+@pytest.mark.parametrize(
+    ("head", "lead"),
+    [
+        ('<meta name=author content="Ann Lee"><meta property=article:published_time content=2024-03-05T10:00Z>', ""),
+        (
+            '<script type=application/ld+json>{"author": [{"name": "Ann Lee"}], "datePublished": "2024-03-05"}</script>',
+            "",
+        ),
+        ("<script type=application/ld+json>{broken</script>", "<p>By Ann Lee on March 5, 2024</p>"),
+        ("", "<p><a rel=author href=/ann>Ann Lee</a> <time datetime=2024-03-05>Tuesday</time></p>"),
+    ],
+)
+def test_author_and_date(head, lead):
+    article = clean(page(f"<article><h1>Harbour reopens</h1>{lead}{paragraphs(PROSE)}</article>", head))
+    assert (article.title, article.author, article.date) == ("Harbour reopens", "Ann Lee", "2024-03-05")
+
+
+@pytest.mark.parametrize(
+    ("html", "markdown"),
+    [
+        ("<h2>Costs</h2>", "## Costs"),
+        (
+            "<ul><li>stone<ol start=3><li>grey<li>red</ol><li>steel</ul>",
+            "- stone\n\n  3. grey\n  4. red\n- steel",
+        ),
+        ("<pre class=language-py>if a:\n    b('```')</pre>", "````py\nif a:\n    b('```')\n````"),
+        ("<blockquote><p>At last.<p>Well done.</blockquote>", "> At last.\n>\n> Well done."),
+        (
+            "<table><tr><th>a<th>b<tr><td rowspan=2>1|2<td>x<tr><td>y</table>",
+            "| a | b |\n| --- | --- |\n| 1\\|2 | x |\n|  | y |",
+        ),
+        (
+            "<p>Run <code>a*b</code> <b>now, </b>see <a href='p (1)'>it</a>.",
+            "Run `a*b` **now,** see [it](https://news.example/local/p%20%281%29).",
+        ),
+        ("<img src='data:,' data-src=/w.jpg alt=Wall>", "![Wall](https://news.example/w.jpg)"),
+    ],
+)
+def test_markdown_keeps_structure(html, markdown):
+    assert f"\n\n{markdown}\n\n" in clean(story(html), URL).markdown
+
+
+@pytest.mark.parametrize(
+    "text", ["<script>alert(1)</script>", "# a *b* _c_ `d` ~~e~~", "1. [a](b) ![c](d)", "- &amp; \\", "> a", "==="]
+)
+def test_a_pages_text_stays_text_in_markdown(text):
+    rendered = LexborHTMLParser(MarkdownIt().render(Article.from_text(f"x\n{text}").markdown))
+    assert {node.tag for node in rendered.css("body *")} == {"p", "br"}
+    assert rendered.body.text().strip() == f"x\n{text}"
+
+
+def test_links_are_absolute_and_run_no_code():
+    links = (
+        "<a href=plan>plan</a>, <a href=' java\nscript:x()'>map</a>, <a href=#top>top</a> and <a href='//[x'>rest</a>"
+    )
+    article = clean(
+        story(f"<p>The council has published the {links} of it for all to read.</p><base href=/docs/>"), URL
+    )
+    assert article.links == [("https://news.example/docs/plan", "plan")]
+    assert "script:" not in article.markdown
+
+
+def test_roles_and_captions():
+    lead = "<figure><img data-imgfilter=3 src=a.jpg><figcaption>The new <b>wall</b></figcaption></figure>"
+    extra = """<div data-imgfilter=4></div><div class="ad-slot"><img data-imgfilter=5 src=b.jpg></div>
+        <img data-imgfilter=6 src=c.png width=16 height=16>
+        <div><img data-imgfilter=7 src=d.jpg alt="The port's logo"><p class=wp-caption-text>Repainted</p></div>"""
+    article = clean(story(extra, lead).replace("<body>", "<body class='has-sidebar ads'>"), URL)
+    roles = ["logo", "decoration", "content", "content", "advertisement", "icon", "content", "decoration"]
+    assert [article.role_of(node) for node in range(1, 9)] == roles
+    assert [article.caption_of(node) for node in (3, 4, 7)] == ["The new wall", None, "Repainted"]
+
+
+@pytest.mark.parametrize("tag", ["div", "b", "blockquote", "ul><li", "table><tr><td", "h1><div"])
+def test_deep_nesting_gets_a_result(tag):
+    html = f"<{tag}>" * (10_000 // (1 + tag.count("<"))) + PROSE[0] + "<img src=a.jpg>"
+    assert pickle.loads(pickle.dumps(clean(html))).to_json()["text"] == PROSE[0]
+
+
+def test_a_long_sloppy_page_gets_a_result():
+    assert clean(f"<p><font size=2><span>{PROSE[0]}</span>" * 8000).text.count(PROSE[0]) == 8000
+
+
+@pytest.mark.parametrize(
+    "html",
+    ["<div>" * 500_000, "<span><div></span>" * 100_000, "".join(f"<p><b id={at}>x" for at in range(5000)), "x" * 2**27],
+    ids=["deep", "misnested", "copied styles", "long"],
+)
+def test_pages_past_the_limits_are_refused(html):
+    with pytest.raises(InputError, match=r"harbour\.html: page (too large|nested too deeply)"):
+        clean(html, URL)
+
+
+def test_importing_loads_nothing_heavy():
+    code = "import sys, imgfilter.text; print({'numba', 'rjieba', 'opencc', 'lark'} & set(sys.modules))"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"

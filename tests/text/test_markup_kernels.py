@@ -1,0 +1,57 @@
+import re
+
+import numpy as np
+import pytest
+
+from imgfilter.text.measures import _scan
+from imgfilter_kernels import markup
+
+
+@pytest.fixture(params=range(3))
+def random(request):
+    return np.random.default_rng(request.param)
+
+
+def test_tree_kernels_agree_with_walking_the_tree(random):
+    parents = np.array([0, *(random.integers(node) for node in range(1, 40))])
+    values, marked = random.random((40, 3), np.float32), random.random(40) < 0.3
+    paths = [[0]]
+    for node in range(1, 40):
+        paths.append([node, *paths[parents[node]]])
+    below = [[other for other in range(40) if node in paths[other]] for node in range(40)]
+    assert np.allclose(markup.sum_paths(parents, values), [values[path].sum(0) for path in paths])
+    assert np.allclose(markup.max_paths(parents, values), [values[path].max(0) for path in paths])
+    assert np.allclose(markup.sum_subtrees(parents, values), [values[nodes].sum(0) for nodes in below])
+    assert markup.nearest_marked(parents, marked).tolist() == [next(filter(marked.item, path), 0) for path in paths]
+    names = random.integers(2, size=40)
+    assert same_classes(markup.hash_paths(parents, names), [tuple(names[path]) for path in paths])
+
+
+def test_group_kernels_agree_with_masks(random):
+    values, groups = random.standard_normal((50, 2), np.float32), random.integers(9, size=50)
+    members = [values[groups == group] for group in range(10)]
+    assert np.allclose(markup.sum_groups(values, groups, 10), [rows.sum(0) for rows in members], atol=1e-5)
+    padded = [np.append(rows[:, 0], 0) for rows in members]
+    described = markup.describe_groups(values[:, 0].copy(), groups, 10)
+    assert np.allclose(described, [(row.min(), row.max(), row.mean()) for row in padded], atol=1e-5)
+    names = random.integers(2, size=50)
+    assert same_classes(markup.hash_groups(names, groups, 10, 2), [tuple(names[groups == at][:2]) for at in range(10)])
+
+
+def test_fading_sums_agree_with_a_matrix(random):
+    values = random.random((20, 2), np.float32)
+    weights = np.tril(0.7 ** np.subtract.outer(np.arange(20.0), np.arange(20)), -1)
+    assert np.allclose(markup.fading_sums(values, 0.7), np.hstack([weights @ values, weights.T @ values]))
+
+
+def test_words_agree_with_a_regular_expression(random):
+    strings = ["".join(random.choice(list("abA1 ,-"), random.integers(12))) for _ in range(40)]
+    counts, hashes, owners = _scan(strings)
+    words = [re.findall(r"[ab]+|1+", string.lower()) for string in strings]
+    assert counts[:, markup.COMMA].tolist() == [string.count(",") for string in strings]
+    assert owners.tolist() == [at for at, found in enumerate(words) for _ in found]
+    assert same_classes(hashes, [word for found in words for word in found])
+
+
+def same_classes(hashes, keys):
+    return len(set(hashes)) == len(set(keys)) == len(set(zip(hashes, keys, strict=True)))

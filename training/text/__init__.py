@@ -1,0 +1,1 @@
+"""Train the page cleaner's block scorer: `python -m training.text CORPUS`."""
