@@ -49,7 +49,7 @@ class Extractor:
         self.options = options = replace(options or Options(), **settings)
         self._resolver = resolver
         self._lock = threading.Lock()
-        self._running: tuple[Renderer, weakref.finalize[[], Self]] | None = None
+        self._running: tuple[Renderer, weakref.finalize[[], Extractor]] | None = None
         self._query: Query | None = None
         if options.query is not None:
             from imgfilter import text

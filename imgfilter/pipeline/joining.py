@@ -120,12 +120,12 @@ def _short_side(box: Box) -> int:
 
 def _overlaps(box: Box, others: _Boxes) -> _Boxes:
     sides = np.maximum(np.minimum(others[:, 2:], box[2:]) - np.maximum(others[:, :2], box[:2]), 0)
-    return sides[:, 0] * sides[:, 1]
+    return np.asarray(sides[:, 0] * sides[:, 1])
 
 
 def _distance(a: Pixels, b: Pixels) -> Pixels:
     gap = np.maximum(a, b) - np.minimum(a, b)
-    return np.maximum(np.maximum(gap[..., 0], gap[..., 1]), gap[..., 2])
+    return np.asarray(np.maximum(np.maximum(gap[..., 0], gap[..., 1]), gap[..., 2]))
 
 
 def _uncovered(box: Box, covers: _Boxes, step: int = 1, rim: int = 0) -> NDArray[np.bool_]:

@@ -46,8 +46,10 @@ class Renderer:
         self.browser = Browser(options, login, self._resolver)
         self._slots = threading.Semaphore(MAX_OPEN_PAGES)
         self._owner, self._closing, self._is_closed = os.getpid(), threading.RLock(), False
-        # Jupyter on Windows sets a kind of loop that cannot start a process.
-        self._loop = asyncio.ProactorEventLoop() if sys.platform == "win32" else asyncio.new_event_loop()
+        if sys.platform == "win32":
+            self._loop = asyncio.ProactorEventLoop()  # Jupyter's kind of loop cannot start a process
+        else:
+            self._loop = asyncio.new_event_loop()
         # Playwright leaves the faults of calls that we gave up on for the loop to print.
         self._loop.set_exception_handler(lambda _, context: logging.getLogger("imgfilter").debug("%s", context))
         self._stop = asyncio.Event()

@@ -6,7 +6,7 @@ import re
 import secrets
 from contextlib import suppress
 from typing import Any
-from urllib.parse import urldefrag, urlsplit
+from urllib.parse import urlsplit
 
 from playwright.async_api import CDPSession, Error
 
@@ -18,7 +18,9 @@ from imgfilter.render.login import Login
 _DEPTH = "/_" * 8 + "/"
 _MADE_UP = re.compile(rf"http://[0-9a-f]{{16}}\.invalid(?:{_DEPTH}|/)")
 _TEXT_TYPES = {"Stylesheet": "text/css", "Script": "text/javascript"}
-_SCRIPT_PATH = re.compile(r"\.m?js(\.[^./]+)?$")  # browsers save a script as app.js.download, or so in their language
+_SCRIPT_PATH = re.compile(
+    r"\.m?js(\.(?!json|map)[^./]+)?$"
+)  # browsers save a script as app.js.download, or so in their language
 
 
 class Server:
@@ -77,13 +79,13 @@ class Server:
         return "continueRequest", {"headers": _entries(headers)}  # these do not follow a redirect
 
     def _answer_local(self, url: str, path: str, kind: str, is_main: bool) -> tuple[str, dict[str, Any]]:
-        home = self._made_up(path)
+        home = urlsplit(self._made_up(path))._replace(query=urlsplit(url).query).geturl()
         # As from file://, fonts are exempt from the same-origin rule. Code is too, so that modules run.
         shared = kind == "Font" or (kind == "Script" and _SCRIPT_PATH.search(path))
         headers = {"access-control-allow-origin": "*"} if shared else {}
         if urlsplit(url).hostname != urlsplit(home).hostname:
             return "fulfillRequest", {"responseCode": 307, "responseHeaders": _entries(headers | {"location": home})}
-        if self._page.lookup and (found := self._page.lookup(urldefrag(f"{self._folder}/{path}").url)):
+        if self._page.lookup and (found := self._page.lookup(f"{self._folder}/{path}")):
             return _fulfil(found, kind, headers)
         return "failRequest", {"errorReason": "Aborted" if is_main else "Failed"}
 

@@ -5,6 +5,7 @@ const LAZY_SOURCES = ["data-src", "data-original", "data-lazy-src", "data-lazy",
 const PLACEHOLDER = /^data:|blank|placeholder|loading|lazy|spacer|spinner|gr[ae]y\.|pixel\.|transparent|1x1/i;
 const CONSENT = /cookie|consent|gdpr|onetrust|didomi|sp_message/i;
 const POPUP = /modal|overlay|popup|backdrop|mask|dialog/i;
+const FORWARDING_SECONDS = 5;
 const TIMER_PATIENCE_MS = 1600;
 
 const root = document.documentElement;
@@ -12,6 +13,7 @@ const force = (element, styles) =>
   Object.entries(styles).forEach(([name, value]) => element.style?.setProperty(name, value, "important"));
 const parentOf = (element) => element.assignedSlot ?? element.parentElement ?? element.getRootNode().host;
 const nextFrame = () => new Promise(requestAnimationFrame);
+const ask = (question) => !dispatchEvent(new Event(question, { cancelable: true })); // watch.js answers
 const pageHeight = () => Math.max(root.scrollHeight, document.scrollingElement?.scrollHeight ?? 0);
 
 function holds(outer, inner) {
@@ -28,10 +30,15 @@ function trees() {
 
 const everything = (selector) => trees().flatMap((tree) => [...tree.querySelectorAll(selector)]);
 
+/** Whether the page is about to forward its reader to another one. */
+function forwardsSoon() {
+  const [, seconds, url] = /^\s*([\d.]+)\s*[;,]\s*(.*)/.exec(document.querySelector("meta[http-equiv=refresh i]")?.content) ?? [];
+  return Boolean(url) && seconds <= FORWARDING_SECONDS;
+}
+
 /** Wait for the page's short timers and then for a frame. */
 async function timersDone(milliseconds) {
-  const busy = !dispatchEvent(new Event("imgfilter-ask", { cancelable: true }));
-  if (busy) {
+  if (ask("imgfilter-busy")) {
     await new Promise((done) => {
       addEventListener("imgfilter-idle", done, { once: true });
       setTimeout(done, Math.min(milliseconds, TIMER_PATIENCE_MS));
@@ -87,7 +94,7 @@ function innerScroller() {
 
 /** The frame that fills most of a page that does not scroll, if there is one. */
 function mainFrame() {
-  if (!frames.length || pageHeight() > 1.25 * innerHeight) return null;
+  if (!window.length || pageHeight() > 1.25 * innerHeight) return null;
   const fills = (frame) => frame.clientWidth > 0.6 * innerWidth && frame.clientHeight > 0.7 * innerHeight;
   return everything("iframe, frame").find((frame) => fills(frame) && isShown(frame)) ?? null;
 }
@@ -126,7 +133,7 @@ async function scrollThrough(limit, milliseconds) {
   const scroller = innerScroller();
   const end = Math.min(extent(scroller), limit);
   const step = 0.9 * (scroller?.clientHeight ?? innerHeight);
-  if (!document.scripts.length && !frames.length) return end;
+  if (!scroller && !window.length && !ask("imgfilter-notices")) return end;
   const deadline = performance.now() + milliseconds;
   const within = trees();
   for (const tree of within) restyling.observe(tree, { subtree: true, attributeFilter: ["class", "style"] });
@@ -221,7 +228,18 @@ function isWholePage(element, images) {
 
 /** Lay the page out for one tall picture. */
 function flatten() {
+  // A field named "style" would hide that property of its form, in our world too.
+  for (const name of ["name", "id"]) {
+    for (const field of document.querySelectorAll(`form :is(input, select, textarea, button)[${name}]`)) {
+      if (field[name] in HTMLElement.prototype) field.removeAttribute(name);
+    }
+  }
   if (!document.body) return;
+  if (getComputedStyle(document.body).direction === "rtl" && root.scrollWidth > root.clientWidth) {
+    // What sticks out to the left would shift the screenshot.
+    force(root, { "overflow-x": "hidden" });
+    force(document.body, { "overflow-x": "clip", position: "relative" });
+  }
   const within = trees();
   finishAnimations(within);
   keepRevealed();

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import asyncio
+import re
 import tempfile
 import time
 from collections.abc import Awaitable
@@ -27,11 +28,13 @@ from imgfilter.render.world import World, script
 _LOADING_SHARE, _SCROLLING_SHARE = 0.5, 0.65
 _MAX_NAVIGATIONS = 25
 _MAX_FRAMESET_GROWTH = 15_000  # CSS pixels
-_QUIET_ROUNDS = 6  # a page that polls is never quiet
+_QUIET_SECONDS = 3  # a page that polls is never quiet
 _ENDLESS_PASSES = 3  # a page that has grown at its end so often is a feed
+_MOVED_ON = re.compile(r"context was destroyed|find context|target navigated|was collected|No frame|not attached")
 _CAUSES = {
     "ERR_TOO_MANY_REDIRECTS": "redirect loop",
     "Download is starting": "not a page",
+    "ERR_ABORTED": "not a page",
     "ERR_CERT": "bad certificate",
     "ERR_UNSAFE": "bad URL",
     "invalid URL": "bad URL",
@@ -86,16 +89,17 @@ class Tab:
         else:
             self.traffic.watch()
             self._page.on("request", self._on_request)
+            if page.document:
+                await self._page.add_init_script(script("stay.js"))
             await server.attach(self.session, self._frame)
             await self._page.goto(server.address, wait_until="commit")
         while True:
-            navigations = len(self.traffic.documents)
             self._check_response(page)
             try:
                 layout = await self._settle(page, server)
-            except Error:
+            except Error as error:
                 # A page that moves on to another one takes our scripts with it, so start again there.
-                if len(self.traffic.documents) == navigations:
+                if not _MOVED_ON.search(error.message):
                     raise
             else:
                 self._check_response(page)
@@ -134,6 +138,8 @@ class Tab:
         if options.wait_for:
             await self._wait_for_selector(page, options.wait_for)
         world = await World.enter(self.session, self._frame)
+        if not (page.mhtml or page.document) and await world.call("forwardsSoon"):
+            await self._in_time(_LOADING_SHARE, self._page.wait_for_event("domcontentloaded"))
         limit, stopped = await self._scroll(world) if scripted else (options.max_height, False)
         if framed := await world.main_frame():
             if scripted:
@@ -192,11 +198,13 @@ class Tab:
     async def _quiet(self, world: World) -> None:
         """Wait until neither a request nor a short timer is left to change the page."""
         deadline = self._deadline(_SCROLLING_SHARE)
-        for _ in range(_QUIET_ROUNDS):
-            await self.traffic.quiet(deadline)
-            started = self.traffic.started
+        await self.traffic.quiet(deadline)
+        patience = time.monotonic() + _QUIET_SECONDS
+        while time.monotonic() < patience:
+            asked = len(self.traffic.asked)
             await world.call("timersDone", 1000 * (deadline - time.monotonic()))
-            if self.traffic.started == started:
+            await self.traffic.quiet(deadline)
+            if len(self.traffic.asked) == asked:
                 return
 
     async def _inner_worlds(self) -> list[World]:

@@ -19,8 +19,8 @@ class Traffic:
         self._pending: dict[Request, float] = {}
         self._changed = asyncio.Event()
         self._failed: set[str] = set()
-        self.started = 0
-        """The number of requests so far."""
+        self.asked: set[str] = set()
+        """The URLs that were requested so far."""
         self.documents: list[Request] = []
         """The main frame's requests, redirects included."""
         self.response: Response | None = None
@@ -56,7 +56,7 @@ class Traffic:
 
     def _on_request(self, request: Request) -> None:
         if request.resource_type not in _ENDLESS:
-            self.started += 1
+            self.asked.add(request.url)
             patience = _DATA_PATIENCE_SECONDS if request.resource_type in _DATA else float("inf")
             self._pending[request] = time.monotonic() + patience
         if self._is_main(request):

@@ -53,6 +53,8 @@ def _no_column(name: str, column: str | None) -> InputError:
 
 def _table_entries(name: str, lines: Iterator[str], column: str | None) -> Iterator[str]:
     sample = list(islice(filter(str.strip, lines), _SAMPLE_ROWS))
+    if not sample:
+        return
     rows = csv.reader(chain(sample, lines), delimiter=_delimiter(sample), skipinitialspace=True)
     cells = ([cell.strip() for cell in row] for row in rows)
     try:
@@ -72,7 +74,7 @@ def _delimiter(sample: Sequence[str]) -> str:
 
     def fit(delimiter: str) -> int:
         widths = [len(next(csv.reader([line[:10_000]], delimiter=delimiter))) for line in sample]
-        header = widths[first_entry - 1] if first_entry else min(widths, default=1)
+        header = widths[first_entry - 1] if first_entry else min(widths)
         return widths.count(header) if header > 1 else 0
 
     return max("\t;,|", key=fit)

@@ -17,7 +17,8 @@ LAZY = {
     "background": "<div id=a style='width:200px;height:120px'></div>"
     + WATCH % "if (e.isIntersecting) a.style.background = 'url(/1.png)'",
     "debounced scroll": f"""<img id=a {SIZE}><script>let t; onscroll = () => {{ clearTimeout(t); t = setTimeout(() => {{
-        const y = a.getBoundingClientRect().top; if (y > -120 && y < innerHeight) a.src = '/1.png' }}, 250) }}</script>""",
+        const y = a.getBoundingClientRect().top;
+        if (y > -120 && y < innerHeight) a.src = '/1.png' }}, 250) }}</script>""",
     "timer and fetch": "<div id=a></div><script>setTimeout(async () => "
     "a.innerHTML = await (await fetch('/part')).text(), 300)</script>",
     "fades in and out": FADE + img(1, "id=a class=fade") + WATCH % "a.classList.toggle('in', e.isIntersecting)",
@@ -62,7 +63,8 @@ def test_frames_and_shadow_trees(extractor, site):
     site.add("/2.png", png(2))
     inner = site.add("/inner", page("<img src=/2.png alt=framed><p>Words in a frame.</p>"))
     shadow = f"<script>a.attachShadow({{mode: 'closed'}}).innerHTML = '{img(3)}<p>Shadow words.</p><slot>'</script>"
-    body = f"{img(1)}<iframe src={inner} style='border:5px solid white;padding:3px' height=300></iframe><div id=a>{img(4)}</div>"
+    frame = f"<iframe src={inner} style='border:5px solid white;padding:3px' height=300></iframe>"
+    body = f"{img(1)}{frame}<div id=a>{img(4)}</div>"
     record = extractor.extract(site.add("/", page(body + shadow)))
     assert shown(record) == [1, 2, 3, 4]
     assert (record.pictures[1].box, record.pictures[1].alt) == ((8, 128, 208, 248), "framed")
@@ -112,8 +114,8 @@ def test_very_tall_page_is_right_to_its_last_row(extract):
 
 
 def test_endless_page_stops_and_says_so(extract):
-    more = "if (scrollY + 2 * innerHeight > document.body.scrollHeight) document.body.append(document.querySelector('div').cloneNode())"
-    body = f"{img(1)}<div id=a style='height:1500px'></div><script>onscroll = () => {{ {more} }}</script>"
+    more = "if (scrollY + 2 * innerHeight > document.body.scrollHeight) a.before(a.firstChild.cloneNode())"
+    body = f"{img(1)}<div id=a>{gap(1500)}</div><script>onscroll = () => {{ {more} }}</script>"
     record = extract(page(body), max_scroll=6000)
     assert (record.size, record.truncated) == ((1280, 6000), True)
 
@@ -147,7 +149,8 @@ def test_canvas_sprite_and_letterbox(extractor):
     body = f"""<canvas id=c {SIZE} style=display:block></canvas>{gap(20)}
         {img(2, "style='width:400px;height:120px;object-fit:contain;background:#08f'")}{gap(20)}
         <div style="width:200px;height:120px;background:url({sheet}) -200px -120px"></div>
-        <script>const i = new Image; i.onload = () => c.getContext('2d').drawImage(i, 0, 0); i.src = '{uri(1)}'</script>"""
+        <script>const i = new Image;
+        i.onload = () => c.getContext('2d').drawImage(i, 0, 0); i.src = '{uri(1)}'</script>"""
     record = extractor.extract(page(body))
     assert shown(record) == [1, 2, None]
     assert np.array_equal(record.pictures[2].pixels, photo(3, 400, 240)[120:, 200:])
@@ -195,3 +198,27 @@ def test_a_page_that_scrolls_in_a_frame(extractor, tmp_path, outer):
     (tmp_path / "inner.html").write_text(page(img(1) + gap(3000) + img(2)))
     (tmp_path / "page.html").write_text(f"<!doctype html><style>body{{margin:0}}</style>{outer}")
     assert shown(extractor.extract(tmp_path / "page.html")) == [1, 2]
+
+
+@pytest.mark.parametrize(
+    "way",
+    ["<script>setTimeout(() => location = '/new', 100)</script>", "<meta http-equiv=refresh content='1; url=/new'>"],
+)
+def test_a_fetched_page_may_forward(extractor, site, way):
+    url = site.add("/new", page(img(2)))
+    record = extractor.extract(site.add("/", page(img(1) + way)))
+    assert (shown(record), record.url) == ([2], url)
+
+
+@pytest.mark.parametrize(
+    "oddity",
+    [
+        "<script>location = 'http://live.test/'</script>",
+        "<form style='position:fixed;bottom:0'><input name=matches><input name=style><input id=childNodes></form>",
+        "<body dir=rtl><div style='width:3000px;height:9px'></div>",
+        "<div>" * 5000,
+    ],
+    ids=["leaves", "field names", "right to left", "deep"],
+)
+def test_odd_stored_pages(extractor, oddity):
+    assert shown(extractor.extract(page(oddity + img(1)))) == [1]

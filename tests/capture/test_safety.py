@@ -37,7 +37,8 @@ def test_scripts_cannot_read_local_files(extractor, tmp_path):
         async () => (await fetch('a.html')).text(),
         () => frames[0].document.body.innerText,
         () => document.styleSheets[1].cssRules.length,
-        () => { const c = new OffscreenCanvas(9, 9).getContext('2d'); c.drawImage(i, 0, 0); c.getImageData(0, 0, 1, 1) },
+        () => { const c = new OffscreenCanvas(9, 9).getContext('2d');
+                c.drawImage(i, 0, 0); c.getImageData(0, 0, 1, 1) },
       ];
       const results = await Promise.allSettled(ways.map(async (way) => way()));
       document.title = results.map(({ status }) => status).join(' ');
@@ -113,7 +114,8 @@ def test_secrets_go_only_to_their_site(extract, site, other_site, tmp_path, text
 
 
 def test_pages_share_no_state(extractor, site):
-    script = "<script>document.title = `[${document.cookie}${localStorage.a ?? ''}]`; document.cookie = localStorage.a = 'a=1'</script>"
+    script = """<script>document.title = `[${document.cookie}${localStorage.a ?? ''}]`;
+        document.cookie = localStorage.a = 'a=1'</script>"""
     url = site.add("/", page(script))
     assert [extractor.extract(url).article.title for _ in range(2)] == ["[]", "[]"]
 

@@ -1,0 +1,177 @@
+"""Capture against the usual Playwright script: speed, or with a flag accuracy or memory. Nothing leaves loopback."""
+
+import asyncio
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import threading
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from itertools import cycle, islice
+from pathlib import Path
+from typing import Any
+
+from playwright.async_api import Browser, async_playwright
+
+from bench.measuring import ROOT, corpus_parser, corpus_tool, print_table, seconds
+from imgfilter import Extractor, Options, extract, find_pictures
+from imgfilter.model import Page
+from imgfilter.render import find_browser
+from imgfilter.render.login import Login
+from imgfilter.render.renderer import Renderer
+from imgfilter.sources import as_source
+
+AT_A_TIME = 4
+NO_NETWORK = ["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1", "--disable-background-networking"]
+# Builds its cards by script. It loads nothing lazily, so that the usual script gets the same pictures.
+LIVE_PAGE = """<!doctype html><title>Cards</title><body style="columns:3"><script>
+for (let i = 0; i < 24; i++) document.body.insertAdjacentHTML("beforeend",
+  `<figure><img src="${PHOTOS[i % PHOTOS.length]}?${i}" width=340><p>${"A line about the card. ".repeat(12)}</figure>`)
+</script>"""
+
+
+def usual_script(urls: Sequence[str], at_a_time: int) -> None:
+    async def work(browser: Browser, left: Iterator[str]) -> None:
+        for url in left:
+            async with await browser.new_context(viewport={"width": 1280, "height": 800}) as context:
+                page = await context.new_page()
+                await page.goto(url)
+                await page.screenshot(full_page=True)
+
+    async def run() -> None:
+        async with async_playwright() as playwright:
+            browser = await playwright.chromium.launch(executable_path=find_browser(), args=NO_NETWORK)
+            left = iter(urls)
+            await asyncio.gather(*(work(browser, left) for _ in range(at_a_time)))
+
+    asyncio.run(run())
+
+
+def capture(urls: Sequence[str]) -> None:
+    """Load and settle each page, read its layout, and take and decode its screenshot."""
+    options = Options()
+    renderer = Renderer(options, Login(options))
+
+    def one(url: str) -> None:
+        page = as_source(url, options).open()
+        assert isinstance(page, Page)
+        with renderer.open(page) as view:
+            view.screenshot()
+
+    with ThreadPoolExecutor(AT_A_TIME) as pool:
+        list(pool.map(one, urls))
+    renderer.close()
+
+
+def command(urls: Sequence[str]) -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        arguments = [sys.executable, "-c", "from imgfilter.cli import main; main()", "extract", *urls, "-o", folder]
+        subprocess.run(arguments, check=True, capture_output=True)
+
+
+@contextmanager
+def live_site(count: int) -> Iterator[list[str]]:
+    photos = ROOT / "samples" / "pages" / "photos"
+    html = LIVE_PAGE.replace(
+        "<script>", f"<script>const PHOTOS = {json.dumps(sorted(p.name for p in photos.iterdir()))}"
+    )
+
+    class Handler(SimpleHTTPRequestHandler):
+        def do_GET(self) -> None:
+            if not self.path.startswith("/?"):
+                return super().do_GET()
+            self.wfile.write(b"HTTP/1.0 200 OK\r\nContent-Type: text/html\r\n\r\n" + html.encode())
+            return None
+
+        def log_message(self, format: str, *args: object) -> None:
+            pass
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), partial(Handler, directory=str(photos))) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        yield [f"http://127.0.0.1:{server.server_port}/?{number}" for number in range(count)]
+        server.shutdown()
+
+
+@contextmanager
+def copies(pages: Sequence[Path], count: int) -> Iterator[list[str]]:
+    """The pages, repeated under new names, so that none is skipped as already done."""
+    with tempfile.TemporaryDirectory() as folder:
+        paths = [Path(folder, f"{number}.mhtml") for number in range(count)]
+        for path, page in zip(paths, cycle(pages)):
+            path.write_bytes(page.read_bytes())
+        yield [path.as_uri() for path in paths]
+
+
+def speed_rows(kind: str, urls: Sequence[str]) -> Iterator[list[str]]:
+    one, three = (seconds(partial(usual_script, urls, at_a_time), 1) for at_a_time in (1, 3))
+    for name, job in ("capture", capture), ("`imgfilter extract`", command):
+        ours = seconds(partial(job, urls), 1)
+        yield [f"{len(urls)} {kind}", name, f"{len(urls) / ours:.1f}", f"{one / ours:.2f}x", f"{three / ours:.2f}x"]
+
+
+def label(corpus: Path, page: Path) -> dict[str, Any]:
+    with tempfile.TemporaryDirectory() as folder:
+        labeller = corpus.parent / "tools" / "label_page.py"
+        subprocess.run([sys.executable, labeller, page, Path(folder, "page")], check=True, capture_output=True)
+        return dict(json.loads(Path(folder, "page.json").read_text()))
+
+
+def accuracy(corpus: Path, pages: Sequence[Path]) -> dict[str, dict[str, float]]:
+    """The scores with the layout and without it, on as much of each page as its label covers."""
+    scorer = corpus_tool(corpus, "score_pictures")
+    counts: dict[str, Counter[str]] = {"layout and pixels": Counter(), "pixels alone": Counter()}
+    for page in pages:
+        truth = label(corpus, page)
+        record = extract(page, offline=True, keep_page=True, max_height=truth["height"])
+        assert record.screenshot is not None, record.error
+        for total, pictures in zip(counts.values(), (record.pictures, find_pictures(record.screenshot)), strict=True):
+            total.update(scorer.count_page([picture.box for picture in pictures], truth))
+    return {name: scorer.summary(total) for name, total in counts.items()}
+
+
+def accuracy_rows(corpus: Path, pages: Sequence[Path]) -> Iterator[list[object]]:
+    for part, chosen in ("tuned on", pages[::2]), ("kept out", pages[1::2]):
+        for name, score in accuracy(corpus, chosen).items():
+            yield [part, name, score["pictures"], f"{score['f1@0.5']:.3f}", f"{score['f1@0.9']:.3f}"]
+
+
+def megabytes(pid: int) -> float:
+    """The memory of a process and of all below it, on Linux, with shared pages counted once."""
+    own = Path(f"/proc/{pid}/smaps_rollup").read_text().partition("Pss:")[2].split()
+    children = [child for path in Path(f"/proc/{pid}/task").glob("*/children") for child in path.read_text().split()]
+    return int(own[0] if own else 0) / 1024 + sum(megabytes(int(child)) for child in children)
+
+
+def memory_rows(pages: Sequence[Path], count: int) -> Iterator[list[object]]:
+    with live_site(1) as live, Extractor() as extractor:
+        for done, page in enumerate(islice(cycle([*map(str, pages), *live * 8]), count), 1):
+            extractor.extract(page).pack("page")
+            if done % 200 == 0:
+                yield [done, round(megabytes(os.getpid()))]
+
+
+def main() -> None:
+    parser = corpus_parser(__doc__)
+    parser.add_argument("--pages", type=int, default=100)
+    parser.add_argument("--accuracy", action="store_true")
+    parser.add_argument("--memory", action="store_true", help="over ten times --pages")
+    arguments = parser.parse_args()
+    pages = sorted((arguments.corpus / "pages").glob("*.mhtml"))
+    if arguments.accuracy:
+        print_table(["pages", "method", "pictures", "F1@0.5", "F1@0.9"], accuracy_rows(arguments.corpus, pages))
+    elif arguments.memory:
+        print_table(["pages done", "MB, all processes"], memory_rows(pages, 10 * arguments.pages))
+    else:
+        with copies(pages, arguments.pages) as archives, live_site(arguments.pages // 5) as live:
+            rows = (row for kind, urls in [("archives", archives), ("live", live)] for row in speed_rows(kind, urls))
+            print_table(["pages", "job", "pages/s", "against the script", "against three at a time"], rows)
+
+
+if __name__ == "__main__":
+    main()

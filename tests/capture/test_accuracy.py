@@ -1,0 +1,14 @@
+"""The join of layout and pixels, held to a floor on real pages."""
+
+import pytest
+
+from bench.capture import accuracy
+from bench.measuring import ROOT
+
+CORPUS = ROOT.parent / "shared" / "corpus"
+
+
+@pytest.mark.skipif(not (CORPUS / "pages").is_dir(), reason="the corpus is not beside the checkout")
+def test_boxes_on_real_pages():
+    pages = sorted((CORPUS / "pages").glob("*.mhtml"))
+    assert accuracy(CORPUS, pages[5::11])["layout and pixels"]["f1@0.9"] >= 0.95
