@@ -38,7 +38,12 @@ def check_options(options: Options) -> None:
 
 def detect(pixels: Pixels, options: Options, scale: float | None = None) -> Detection:
     """`scale` is the number of image pixels in a CSS pixel, where it is known."""
-    found, stages = find_classic(pixels, options, options.min_size * (scale or 1))
+    if options.method == "classic":
+        found, stages = find_classic(pixels, options, options.min_size * (scale or 1))
+    else:
+        from imgfilter.pictures.detector import find_trained
+
+        found, stages = find_trained(pixels, options.min_size, scale, options.debug)
     found.sort(key=lambda pair: (pair[0][1], pair[0][0]))
     pictures = [
         # A copy, so that a kept picture does not keep its whole page in memory.

@@ -118,15 +118,29 @@ def any_lane(_: Any, mask: Any) -> Any:
     return types.boolean(mask), emit
 
 
-@intrinsic
-def every(_: Any, lanes: Any, step: Any, start: Any) -> Any:
-    """`lanes[start::step]`."""
-    order = list(range(start.literal_value, lanes.count, step.literal_value))
-
+def _picking(lanes: LanesType, order: list[int], *numbers: Any) -> Any:
     def emit(_: Any, builder: Any, __: Any, values: Any) -> Any:
         return _shuffle(builder, values[0], values[0], order)
 
-    return LanesType(lanes.dtype, len(order))(lanes, step, start), emit
+    return LanesType(lanes.dtype, len(order))(lanes, *numbers), emit
+
+
+@intrinsic
+def every(_: Any, lanes: Any, step: Any, start: Any) -> Any:
+    """`lanes[start::step]`."""
+    return _picking(lanes, list(range(start.literal_value, lanes.count, step.literal_value)), step, start)
+
+
+@intrinsic
+def repeat(_: Any, lanes: Any, times: Any) -> Any:
+    """`numpy.repeat(lanes, times)`."""
+    return _picking(lanes, sorted([*range(lanes.count)] * times.literal_value), times)
+
+
+@intrinsic
+def transpose(_: Any, lanes: Any, width: Any) -> Any:
+    """`lanes.reshape(-1, width).T.ravel()`."""
+    return _picking(lanes, sorted(range(lanes.count), key=lambda lane: lane % width.literal_value), width)
 
 
 @intrinsic

@@ -1,0 +1,40 @@
+"""What the benchmarks share."""
+
+import argparse
+import sys
+import time
+from collections.abc import Callable, Iterable, Sequence
+from importlib import import_module
+from pathlib import Path
+from types import ModuleType
+
+ROOT = Path(__file__).parents[1]
+
+
+def corpus_parser(description: str | None) -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(description=description, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("corpus", type=Path, nargs="?", default=ROOT.parent / "shared" / "corpus")
+    return parser
+
+
+def corpus_tool(corpus: Path, name: str) -> ModuleType:
+    """A scorer or a peer from the folder `tools` beside the corpus."""
+    sys.path.append(str(corpus.parent / "tools"))
+    return import_module(name)
+
+
+def seconds(job: Callable[[], object], repeats: int = 3) -> float:
+    """The best wall-clock time. With repeats, that leaves out compiling."""
+    times = []
+    for _ in range(repeats):
+        start = time.perf_counter()
+        job()
+        times.append(time.perf_counter() - start)
+    return min(times)
+
+
+def print_table(head: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    """A Markdown table, row by row as they are measured."""
+    print(f"\n| {' | '.join(head)} |\n{'|---' * len(head)}|")
+    for row in rows:
+        print(f"| {' | '.join(map(str, row))} |", flush=True)

@@ -1,0 +1,95 @@
+"""The default detector: the order filter and a map of cells propose boxes, and boosted trees choose among them."""
+
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+
+from imgfilter.forest import Forest
+from imgfilter.model import Pixels
+from imgfilter.pictures.candidates import binarized, describe, place, propose
+from imgfilter.pictures.classic import Found, Stages
+from imgfilter.pictures.network import Networks
+from imgfilter.pictures.survey import Survey, survey_page
+from imgfilter_kernels.cells import CELL
+from imgfilter_kernels.maps import CORE, SCALE, TEXT, Boxes, Floats
+from imgfilter_kernels.rivals import choose_boxes
+
+WEIGHTS = Path(__file__).with_name("weights")
+LEAST_PROPOSAL = 30  # pixels
+
+# Chosen by cross-validation.
+_LEAST_SCORE = 0.4
+_MOST_SHARED = 0.3
+
+# A page counts as 2x or 3x only when its text clearly says so, since a wrong guess would lose small pictures.
+_SCALES_FROM = {3: 2.65, 2: 1.7}
+_LEAST_TEXT_CELLS = 50
+
+
+@dataclass(frozen=True)
+class Detector:
+    """`is_picture` gives the chance that a box is a picture, and `is_exact` the chance that it is all of one."""
+
+    networks: Networks
+    is_picture: Forest
+    is_exact: Forest
+
+    @classmethod
+    def load(cls, folder: Path) -> Self:
+        with np.load(folder / "networks.npz") as weights:
+            return cls(Networks(weights), Forest.load(folder / "picture.npz"), Forest.load(folder / "exact.npz"))
+
+    def find(self, survey: Survey, maps: Floats, min_size: int, scale: float | None = None) -> Found:
+        scale = scale or guess_scale(maps)
+        rough = propose(survey, maps, min(LEAST_PROPOSAL, max(CELL, int(min_size * scale * 0.7))))
+        placed, side_facts = place(survey, maps, rough, self.networks)
+        return self.choose(placed.boxes, describe(survey, maps, placed, side_facts, scale), min_size * scale)
+
+    def choose(self, boxes: Boxes, facts: Floats, least_side: float) -> Found:
+        """The best boxes that do not overlap. Size comes last, so that a small picture's surroundings do not win."""
+        scores = self.is_picture.probability(facts)
+        likely = np.flatnonzero(scores >= _LEAST_SCORE)
+        merit = scores[likely] + self.is_exact.probability(facts[likely])
+        taken = choose_boxes(boxes, likely[np.argsort(-merit, kind="stable")], _MOST_SHARED)
+        return [
+            ((x0, y0, x1, y1), score)
+            for (x0, y0, x1, y1), score in zip(boxes[taken].tolist(), scores[taken].tolist(), strict=True)
+            if min(x1 - x0, y1 - y0) >= least_side
+        ]
+
+
+def guess_scale(maps: Floats) -> int:
+    """The image pixels in a CSS pixel, as the page's text suggests."""
+    sample = maps[::2, ::2]
+    guesses = sample[..., SCALE][sample[..., TEXT] > 0]
+    scale = 2 ** float(np.median(guesses)) if len(guesses) >= _LEAST_TEXT_CELLS / 4 else 1
+    return next((whole for whole, least in _SCALES_FROM.items() if scale >= least), 1)
+
+
+@cache
+def _shipped() -> Detector:
+    return Detector.load(WEIGHTS)
+
+
+def find_trained(pixels: Pixels, min_size: int, scale: float | None, debug: bool) -> tuple[Found, Stages]:
+    if min(pixels.shape[:2]) < CELL:
+        return [], {}
+    detector, survey = _shipped(), survey_page(pixels)
+    maps = detector.networks.map_page(survey.cells)
+    return detector.find(survey, maps, min_size, scale), _stages(survey, maps) if debug else {}
+
+
+def _stages(survey: Survey, maps: Floats) -> Stages:
+    def enlarged(image: np.ndarray, times: int) -> Pixels:
+        return image.astype(np.uint8).repeat(times, axis=0).repeat(times, axis=1)[: survey.height, : survey.width]
+
+    ground, texture = binarized(survey)
+    return {
+        "filtered": enlarged(survey.value, 2),
+        "binary": enlarged(~ground * 255, 4),
+        "texture": enlarged(~texture * 255, 4),
+        "cores": enlarged(127.5 - 127.5 * np.tanh(maps[..., CORE] / 2), CELL),
+    }

@@ -1,0 +1,46 @@
+import os
+import subprocess
+import sys
+import zipfile
+
+from tests.command import ROOT, SAMPLES, imgfilter, records_in
+
+SCREENSHOT = SAMPLES / "screenshots" / "coffee.png"
+
+
+def test_help_imports_nothing_heavy():
+    result = imgfilter("--help", env={**os.environ, "PYTHONPROFILEIMPORTTIME": "1"})
+    imported = {line.rpartition("|")[2].strip() for line in result.stderr.splitlines()}
+    assert "typer" in imported
+    assert not imported & {"numba", "numpy", "playwright", "PIL"}
+
+
+def test_a_second_run_compiles_nothing(tmp_path):
+    imgfilter("extract", SCREENSHOT, "-o", tmp_path / "first")
+    log = imgfilter(
+        "extract", SCREENSHOT, "-o", tmp_path / "second", env={**os.environ, "NUMBA_DEBUG_CACHE": "1"}
+    ).stdout
+    assert "data loaded" in log
+    assert "data saved" not in log
+
+
+def test_doctor_names_what_is_missing_and_how_to_get_it(tmp_path):
+    assert imgfilter("doctor").returncode == 0
+    broken = tmp_path / "chromium"
+    broken.write_text("#!/bin/sh\nexit 127\n")
+    broken.chmod(0o755)
+    result = imgfilter("doctor", env={**os.environ, "IMGFILTER_BROWSER": str(broken)})
+    assert result.returncode == 1
+    assert "missing  browser" in result.stdout
+    assert "playwright install" in result.stdout
+
+
+def test_a_wheel_runs_with_no_browser_and_nowhere_to_cache(tmp_path):
+    subprocess.run([sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", tmp_path], cwd=ROOT, check=True)
+    site, blocked = tmp_path / "site", tmp_path / "site" / "imgfilter_kernels" / "__pycache__"
+    zipfile.ZipFile(next(tmp_path.glob("*.whl"))).extractall(site)
+    blocked.touch()  # a file in a folder's place stops even root from writing there
+    environment = {"PYTHONPATH": str(site), "HOME": str(blocked), "PATH": ""}
+    result = imgfilter("extract", SCREENSHOT, cwd=tmp_path, env=environment)
+    assert result.returncode == 0, result.stderr
+    assert len(records_in(tmp_path / "imgfilter-out")[0]["pictures"]) == 2

@@ -1,0 +1,107 @@
+"""Fit what follows the map: the network that places sides, and the trees that judge boxes."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from torch.nn import functional
+
+from imgfilter.forest import Forest
+from imgfilter.pictures.candidates import describe, place, profiles_of, propose
+from imgfilter.pictures.detector import LEAST_PROPOSAL, guess_scale
+from imgfilter.pictures.network import SIDE_LAYERS, Networks
+from imgfilter.pictures.survey import Survey
+from imgfilter_kernels.maps import CHANNELS, PROFILE
+from training.boosting import fit_forest
+from training.pictures.layers import Layers
+from training.pictures.pages import Page
+
+SIDE_WINDOW = 5
+PLACES = PROFILE - len(SIDE_LAYERS) * (SIDE_WINDOW - 1)
+WORTH = {"corpus": 1.0, "real": 0.6, "generated": 0.25}
+
+
+@dataclass(frozen=True)
+class Mapped:
+    """A page, mapped by a network that has not seen its site if the corpus has that site."""
+
+    page: Page
+    survey: Survey
+    maps: np.ndarray
+
+
+def _areas(boxes: np.ndarray) -> np.ndarray:
+    return (boxes[..., 2:] - boxes[..., :2]).clip(0).prod(axis=-1)
+
+
+def _shared(boxes: np.ndarray, others: np.ndarray) -> np.ndarray:
+    starts, ends = np.maximum(boxes[:, None, :2], others[:, :2]), np.minimum(boxes[:, None, 2:], others[:, 2:])
+    return (ends - starts).clip(0).prod(axis=-1)
+
+
+def overlaps(boxes: np.ndarray, others: np.ndarray) -> np.ndarray:
+    """Intersection over union, of each with each."""
+    shared = _shared(boxes, others)
+    return shared / (_areas(boxes)[:, None] + _areas(others) - shared)
+
+
+def side_examples(mapped: Mapped) -> tuple[np.ndarray, np.ndarray]:
+    """The profiles of rough sides that have their true side in reach, and its place."""
+    rough = propose(mapped.survey, mapped.maps, LEAST_PROPOSAL).boxes
+    truth = np.vstack([mapped.page.pictures, [0, 0, 1, 1]])
+    likeness = overlaps(rough, truth)
+    rough, nearest = rough[likeness.max(axis=1) > 0.55], truth[likeness.argmax(axis=1)[likeness.max(axis=1) > 0.55]]
+    places = ((nearest - rough) * [1, 1, -1, -1]).astype(int) + PLACES // 2
+    reached = (places >= 0) & (places < PLACES)
+    return profiles_of(mapped.survey, mapped.maps, rough)[reached].astype(np.float16), places[reached]
+
+
+def fit_sides(examples: list[tuple[Page, np.ndarray, np.ndarray]], steps: int) -> dict:
+    torch.manual_seed(0)
+    profiles, places = (torch.from_numpy(np.concatenate([example[k] for example in examples])) for k in (1, 2))
+    worth = torch.cat([torch.full((len(some),), WORTH[page.kind]) for page, _, some in examples])
+    order = iter(torch.multinomial(worth, steps * 256, replacement=True).view(steps, -1))
+    layers = Layers(dict.fromkeys(SIDE_LAYERS, (CHANNELS, 1, SIDE_WINDOW, CHANNELS)))
+
+    def next_loss():
+        batch = next(order)
+        odds = profiles[batch].float()[None].permute(0, 3, 1, 2)
+        for name in SIDE_LAYERS:
+            odds = layers(name, odds)
+        # A side that is one pixel off is nearly as good.
+        near = (torch.arange(PLACES) - places[batch, None]).abs() <= 1
+        nearly = -odds[0, 0].log_softmax(dim=1).masked_fill(~near, -1e4).logsumexp(dim=1).mean()
+        return functional.cross_entropy(odds[0, 0], places[batch]) + nearly
+
+    layers.fit(next_loss, steps, 6e-3)
+    return layers.arrays()
+
+
+@dataclass(frozen=True)
+class Described:
+    page: Page
+    scale: int
+    boxes: np.ndarray
+    facts: np.ndarray
+
+
+def box_examples(mapped: Mapped, networks: Networks) -> Described:
+    survey, maps, scale = mapped.survey, mapped.maps, guess_scale(mapped.maps)
+    placed, side_facts = place(survey, maps, propose(survey, maps, LEAST_PROPOSAL), networks)
+    return Described(mapped.page, scale, placed.boxes, describe(survey, maps, placed, side_facts, scale))
+
+
+def fit_judges(examples: list[Described]) -> tuple[Forest, Forest]:
+    """The trees for "is a picture" and "is exact". Boxes in doubtful areas teach little."""
+    likeness, worth = [], []
+    for example in examples:
+        page, boxes = example.page, example.boxes
+        likeness.append(overlaps(boxes, page.pictures).max(axis=1, initial=0))
+        doubtful = (_shared(boxes, page.ignore).sum(axis=1) > 0.7 * _areas(boxes)) & (likeness[-1] < 0.5)
+        worth.append(np.where(doubtful, 0.15, 1) * WORTH[page.kind])
+    facts, likeness, worth = map(np.concatenate, ([example.facts for example in examples], likeness, worth))
+    settings = {"learning_rate": 0.06, "feature_fraction": 0.3, "min_data_in_leaf": 40, "lambda_l2": 10, "max_bin": 63}
+    return (
+        fit_forest(facts, ((likeness - 0.45) / 0.25).clip(0, 1), worth, trees=250, depth=6, **settings),
+        fit_forest(facts, ((likeness - 0.8) / 0.18).clip(0, 1), worth, trees=250, depth=6, **settings),
+    )

@@ -1,0 +1,56 @@
+"""Convolutions in PyTorch, and how they are fitted."""
+
+import math
+import sys
+from collections.abc import Callable
+
+import numpy as np
+import torch
+from torch.nn import functional
+
+
+class Layers:
+    """`shapes` gives each layer's (outputs, rows, columns, inputs). Windows are flat, as Muon wants them."""
+
+    def __init__(
+        self, shapes: dict[str, tuple[int, int, int, int]], start: dict[str, np.ndarray] | None = None
+    ) -> None:
+        self.shapes, self.windows, self.biases = shapes, {}, {}
+        for name, (outputs, *window) in shapes.items():
+            if start:
+                weights, bias = (torch.tensor(start[key]).float() for key in (name, f"{name}.bias"))
+            else:
+                weights, bias = torch.randn(outputs, *window) * (1.5 / math.prod(window)) ** 0.5, torch.zeros(outputs)
+            self.windows[name], self.biases[name] = weights.reshape(outputs, -1).requires_grad_(), bias.requires_grad_()
+
+    def __call__(self, name: str, maps: torch.Tensor) -> torch.Tensor:
+        """The last layer is linear."""
+        window = self.windows[name].view(self.shapes[name]).permute(0, 3, 1, 2)
+        rows = window.shape[2]
+        maps = functional.conv2d(maps, window, self.biases[name], stride=2 if rows == 2 else 1, padding=int(rows == 3))
+        return maps if name == list(self.shapes)[-1] else maps.relu_()
+
+    def arrays(self) -> dict[str, np.ndarray]:
+        windows = {name: window.view(self.shapes[name]) for name, window in self.windows.items()}
+        biases = {f"{name}.bias": bias for name, bias in self.biases.items()}
+        return {name: tensor.detach().numpy().astype(np.float16) for name, tensor in (windows | biases).items()}
+
+    def fit(self, next_loss: Callable[[], torch.Tensor], steps: int, rate: float) -> None:
+        *hidden, last = self.windows.values()
+        optimizers = [
+            torch.optim.Muon(hidden, rate, weight_decay=0.03, momentum=0.9, adjust_lr_fn="match_rms_adamw"),
+            torch.optim.AdamW([last, *self.biases.values()], rate, betas=(0.9, 0.98), weight_decay=0),
+        ]
+        recent = 0.0
+        for step in range(steps):
+            loss = next_loss()
+            loss.backward()
+            torch.nn.utils.clip_grad_norm_([*self.windows.values(), *self.biases.values()], 2.0)
+            for optimizer in optimizers:
+                optimizer.param_groups[0]["lr"] = rate * min((step + 1) / 50, 1, 1.4 * (1 - step / steps))
+                optimizer.step()
+                optimizer.zero_grad()
+            recent += loss.item()
+            if step % 250 == 249:
+                print(f"step {step + 1} of {steps}: loss {recent / 250:.3f}", file=sys.stderr, flush=True)
+                recent = 0.0
