@@ -113,9 +113,8 @@ def main() -> None:
     print(f"{len(pages)} pages, {total:.0f} characters\n")
     print("| reader | character error rate | seconds a page | speed | speed by CPU time |\n|---|--:|--:|--:|--:|")
     for name, (seconds, cpu, errors, _) in results.items():
-        print(
-            f"| {name} | {errors / total:.2%} | {seconds / len(pages):.2f} | {peer / seconds:.1f}x | {peer_cpu / cpu:.1f}x |"
-        )
+        speeds = f"{peer / seconds:.1f}x | {peer_cpu / cpu:.1f}x"
+        print(f"| {name} | {errors / total:.2%} | {seconds / len(pages):.2f} | {speeds} |")
 
 
 if __name__ == "__main__":

@@ -45,7 +45,7 @@ def _without_rules(cells: NDArray[np.bool_]) -> NDArray[np.bool_]:
 
 def _cut(cells: NDArray[np.bool_], left: int, top: int) -> Iterator[Box]:
     """Cut at blank rows, and at blank columns, until neither is left."""
-    rows, columns = (_stretches(cells.any(axis=1 - axis), gap) for axis, gap in enumerate(_GAPS))
+    rows, columns = _stretches(cells.any(axis=1), _GAPS[0]), _stretches(cells.any(axis=0), _GAPS[1])
     if len(rows) > 1:
         for start, stop in rows:
             yield from _cut(cells[start:stop], left, top + start)

@@ -105,7 +105,7 @@ class Article:
         }
 
     def _join(self, blocks: Iterable[int]) -> str:
-        return "\n\n".join(filter(None, (self.tree[block].text for block in blocks)))
+        return "\n\n".join(filter(None, map(self.tree.text_of, blocks)))
 
     @cached_property
     def _base(self) -> str:

@@ -1,22 +1,32 @@
 """Which blocks are a page's body, and what type of page that makes it."""
 
+import re
 from typing import NamedTuple
 
 import numpy as np
+from imgfilter_kernels.markup import nearest_marked, sum_paths
 from numpy.typing import NDArray
 
 from imgfilter.text.features import Features
 from imgfilter.text.measures import GROUP, Floats, Measures
-from imgfilter.text.regions import find_regions
+from imgfilter.text.regions import Region, find_regions, region_of
 from imgfilter.text.scorer import Scorer
 from imgfilter.text.tree import PageType, Tree
-from imgfilter_kernels.markup import nearest_marked
 
 Mask = NDArray[np.bool_]
 
 _LITTLE_PROSE = 100  # words: no more than an introduction
 _HUB_LINKS, _HUB_SHARE = 8, 0.5  # a hub has this many links, which make this share of its words
+_INTRODUCTION_SHARE = 0.25
+_TITLE_WORDS, _TEASER_WORDS = 3, 60
 _GALLERY_PICTURES, _CAPTION_WORDS = 3, 15
+_SCRAP_SHARE = 0.3  # of the body; a box that holds more is the page's layout, whatever its name
+_NOISE = int(Region.FRAME | Region.ADVERTISEMENT)
+_NOTICE = re.compile(r"©|^copyright\W+\d|all rights reserved|版[权權]所有|ICP[备備证]", re.IGNORECASE)
+_NOTICE_WORDS = 40
+_TINY_WORDS = 40
+_SMALL_WORDS = 400  # on a larger page the scorer has enough to go by, and beats the names
+_TEXT_GROUPS = [GROUP[name] for name in ("heading", "paragraph", "item", "cell")]
 _FRAME_GROUPS = [GROUP[name] for name in ("nav", "aside", "footer", "control")]
 
 
@@ -31,11 +41,11 @@ def find_body(tree: Tree, scorer: Scorer) -> Body:
         return Body([], "image" if "img" in tree.tags else "topic")
     features = Features(page)
     kept = _complete(page, _choose(scorer.chances(features), page.sizes))
+    if page.sizes.sum() <= _SMALL_WORDS:
+        kept = _trim(tree, page, kept)
     page_type: PageType = "topic"
-    if features.prose[kept].sum() < _LITTLE_PROSE:
+    if features.prose[kept & ~_teasers(features)].sum() < _LITTLE_PROSE or _is_hub(features, kept):
         kept, page_type = _without_prose(tree, features, kept)
-    elif _is_hub(features, kept):
-        page_type = "hub"
     return Body(page.blocks[kept].tolist(), page_type)
 
 
@@ -55,17 +65,52 @@ def _complete(page: Measures, kept: Mask) -> Mask:
     held = page.gather(np.stack([kept * page.sizes, page.sizes, np.ones_like(page.sizes)], axis=1))
     part = nearest_marked(page.parents, parts)[page.boxes]
     whole = page.parents[part]
-    kept |= plain & (part > 0) & (held[part, 2] == 1) & (held[whole, 0] > 0.5 * held[whole, 1])
+    is_row = (page.groups[part, GROUP["cell"]] > 0) & (held[whole, 2] > 1)
+    shares = held[:, 0] / np.maximum(held[:, 1], 0.5)
+    is_whole_kept = (shares[whole] > 0.5) | (is_row & (shares[page.parents[whole]] > 0.5))
+    kept |= plain & (part > 0) & ((held[part, 2] == 1) | (part == page.boxes) & ~is_row) & is_whole_kept
+    kept |= plain & (part > 0) & _amid_paragraphs(page, kept)
     kept[:-1] |= (plain & (page.shares[:, GROUP["heading"]] > 0.5))[:-1] & kept[1:]
     return kept
 
 
+def _amid_paragraphs(page: Measures, kept: Mask) -> Mask:
+    """The blocks that stand between two kept paragraphs of one container."""
+    paragraphs = np.flatnonzero(kept & (page.groups[page.boxes, GROUP["paragraph"]] > 0))
+    containers = np.concatenate([[-1], page.parents[page.boxes[paragraphs]], [-2]])
+    after = np.searchsorted(paragraphs, np.arange(len(kept))) + 1
+    return np.asarray(containers[after - 1] == containers[after])
+
+
+def _trim(tree: Tree, page: Measures, kept: Mask) -> Mask:
+    """Drop scraps from parts that the page itself names as its frame or as advertisements, and a closing notice."""
+    kept_words = page.gather((kept * page.sizes)[:, None])[:, 0]
+    is_noise = np.zeros((page.elements, 1), np.float32)
+    is_scrap = (kept_words > 0) & (kept_words < _SCRAP_SHARE * kept_words[0])
+    for element in np.flatnonzero(is_scrap & (page.groups[:, _TEXT_GROUPS].sum(axis=1) == 0)).tolist():
+        is_noise[element] = region_of(tree, element) & _NOISE
+    trimmed: Mask = kept & (sum_paths(page.parents, is_noise)[page.boxes, 0] == 0)
+    trimmed[-1] &= not _is_notice(tree, page, -1)
+    return trimmed
+
+
+def _is_notice(tree: Tree, page: Measures, block: int) -> bool:
+    return bool(page.sizes[block] < _NOTICE_WORDS and _NOTICE.search(tree.text_of(page.blocks[block])))
+
+
+def _teasers(features: Features) -> Mask:
+    """The short blocks that follow a linked headline."""
+    sizes = features.page.sizes
+    is_title = (features.links > 0.8) & (sizes >= _TITLE_WORDS)
+    return np.asarray(np.append(False, is_title[:-1]) & (sizes <= _TEASER_WORDS))
+
+
 def _is_hub(features: Features, blocks: Mask) -> bool:
-    """Whether most of these words are links, or the short teasers of links."""
+    """Whether most of these words are links and their teasers."""
     sizes, links = features.page.sizes[blocks], features.links[blocks]
-    is_title = (links > 0.8) & (features.page.shares[blocks, GROUP["heading"]] > 0.5)
-    is_teaser = np.append(False, is_title[:-1])
-    return bool((links > 0.5).sum() >= _HUB_LINKS and sizes @ np.maximum(links, is_teaser) >= _HUB_SHARE * sizes.sum())
+    linked = sizes @ np.maximum(links, _teasers(features)[blocks])
+    least = _HUB_LINKS if features.prose[blocks].any() else _HUB_LINKS // 2
+    return bool((links > 0.5).sum() >= least and linked >= _HUB_SHARE * sizes.sum())
 
 
 def _without_prose(tree: Tree, features: Features, kept: Mask) -> tuple[Mask, PageType]:
@@ -75,6 +120,7 @@ def _without_prose(tree: Tree, features: Features, kept: Mask) -> tuple[Mask, Pa
     is_wrapper &= ~page.groups[:, _FRAME_GROUPS].any(axis=1)
     is_inside = np.array(find_regions(tree, set(np.flatnonzero(is_wrapper).tolist()))) == 0
     inside = is_inside[page.owners] & (page.shares[:, GROUP["control"]] < 0.5)
+    inside[-1] &= not _is_notice(tree, page, -1)
     body = inside | kept
     pictures = sum(is_inside[element] for element in tree.find("img"))
     prose, words = features.prose[kept].sum(), page.sizes[body].sum()
@@ -82,11 +128,11 @@ def _without_prose(tree: Tree, features: Features, kept: Mask) -> tuple[Mask, Pa
     is_gallery = pictures >= _GALLERY_PICTURES and words <= _CAPTION_WORDS * pictures and prose < words / 2
     if (is_gallery and linked < 4 * pictures) or (pictures and not prose and words <= _CAPTION_WORDS):
         return body, "image"
-    if _is_hub(features, body) and (
-        not prose or features.prose[kept].astype(bool).sum() < 2 or _is_hub(features, kept)
-    ):
+    # A brief story can stand among many links, so one paragraph makes a hub only if the links dwarf it.
+    own = features.prose[kept & ~_teasers(features)]
+    is_introduction = np.count_nonzero(own) < 2 and own.sum() < _INTRODUCTION_SHARE * words
+    if _is_hub(features, kept) or (_is_hub(features, body) and is_introduction):
         return body, "hub"
-    if _is_hub(features, kept):
-        return kept, "hub"
-    # A page with no link has no way to lead anywhere else, so all of it is its own.
-    return (body if "a" not in tree.tags and len(body) < _HUB_LINKS else kept), "topic"
+    if page.sizes.sum() <= _TINY_WORDS:  # too little for the scorer to go by
+        return (kept | (features.links < 0.5)) & inside, "topic"
+    return kept, "topic"

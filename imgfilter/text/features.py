@@ -4,16 +4,16 @@ from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
+from imgfilter_kernels import markup
 from numpy.typing import NDArray
 
 from imgfilter.text.measures import GROUP, Floats, Indices, Measures
-from imgfilter_kernels import markup
 
 SLOTS = 2**17
 """The size of the lexicon, which holds for each hashed word how strongly it speaks for or against the body."""
-NAME, CONTRAST, WORD, PHRASE, OPENING, FORUM, ARTICLE, LISTING = range(8)
+NAME, CONTRAST, WORD, PHRASE, OPENING, FORUM, ARTICLE, LISTING, PRODUCT = range(9)
 """The lexicon's rows: class words, against the page and against the parent; words; whole blocks; first two words;
-and class words as signs of three kinds of page."""
+and class words as signs of four kinds of page."""
 
 _PROSE_WORDS = 10
 _PHRASE_WORDS = 8
@@ -38,11 +38,15 @@ def _shifted(rows: Floats, steps: Iterable[int]) -> list[Floats]:
     return [padded[2 + step : 2 + step + len(rows)] for step in steps]
 
 
-def _overlap(page: Measures, others: Indices) -> Floats:
-    """For each block, how many of its words are among `others`."""
+def _pairs(words: Indices) -> Indices:
+    return words * 31 + np.roll(words, 1)
+
+
+def _overlap(page: Measures, words: Indices, others: Indices) -> Floats:
+    """For each block, how many of its `words` are among `others`."""
     known = np.zeros(SLOTS, np.bool_)
     known[others % SLOTS] = True
-    return np.bincount(page.word_blocks, known[page.words % SLOTS], len(page.blocks)).astype(np.float32)
+    return np.bincount(page.word_blocks, known[words % SLOTS], len(page.blocks)).astype(np.float32)
 
 
 class Features:
@@ -56,7 +60,7 @@ class Features:
         self.links = page.shares[:, _LINK]
         marks = page.counts[:, markup.COMMA] + page.counts[:, markup.STOP]
         self.prose = sizes * (1 - self.links) * ((sizes >= _PROSE_WORDS) & (marks > 0))
-        self.held = page.gather(_table(np.ones(count), sizes, sizes * self.links, self.prose, marks))
+        self.held = page.gather(_table(np.ones(count), sizes, sizes * self.links, self.prose))
         blocks, words = self.held[:, 0], self.held[:, 1]
 
         # Wrappers of one and the same text count as one container.
@@ -88,7 +92,7 @@ class Features:
         words = page.words % SLOTS, page.word_blocks
         distinct = np.unique(names[0])
         signs = distinct, np.zeros_like(distinct)
-        return [names, names, words, (self.phrases % SLOTS, blocks), (self.openings % SLOTS, blocks), *[signs] * 3]
+        return [names, names, words, (self.phrases % SLOTS, blocks), (self.openings % SLOTS, blocks), *[signs] * 4]
 
     def rows(self, lexicon: Floats) -> Floats:
         page, sizes = self.page, self.page.sizes
@@ -103,7 +107,8 @@ class Features:
 
         words = page.counts[:, markup.SPACE] + 1
         characters = page.counts[:, markup.LOWER :].sum(axis=1)
-        in_title = _overlap(page, page.title_words)
+        in_title = _overlap(page, page.words, page.title_words)
+        described = _overlap(page, _pairs(page.words), _pairs(page.description_words)) / words
         title_likeness = 2 * in_title / (words + len(page.title_words))
         headline = np.argmax(
             title_likeness + 0.5 * page.shares[:, GROUP["h1"]] + 0.2 * page.shares[:, GROUP["heading"]]
@@ -128,8 +133,8 @@ class Features:
         opening_prose = (np.arange(count) >= headline) & (prose_before - prose_before[headline] < _LEAD_WORDS)
         topical = self._likeness((opening_prose * (1 - self.links)).astype(np.float32))
         ends = _table(page.last_kinds == markup.STOP, page.last_kinds == markup.SYMBOL, page.trails_off)
-        teasers = page.gather(_table(page.trails_off, self.links * (sizes > 3), topical * sizes))
-        teasers /= self.held[:, [0, 0, 1]] + 0.01
+        teasers = page.gather(_table(page.trails_off, self.links * (sizes > 3), topical * sizes, described * sizes))
+        teasers /= self.held[:, [0, 0, 1, 1]] + 0.01
         return _table(
             brief,
             page.counts[:, [markup.UPPER, markup.DIGIT, markup.COMMA, markup.STOP, markup.SYMBOL]] / words[:, None],
@@ -147,7 +152,8 @@ class Features:
             teasers[self.containers[1]],
             title_likeness,
             in_title / words,
-            _overlap(page, page.description_words) / words,
+            described,
+            len(page.description_words) * (1 - described),
             sizes / total,
             words_before / total,
             prose_before / total_prose,
@@ -171,7 +177,7 @@ class Features:
             markup.sum_paths(page.parents, totals * is_part)[page.owners],
             containers[self.outermost[page.boxes], -7:],
             *(containers[level] for level in (*self.containers, self.record, self.large)),
-            np.broadcast_to(np.float32(whole), (count, len(whole))),
+            np.broadcast_to(np.array(whole, np.float32), (count, len(whole))),
         )
 
     def _likeness(self, weights: Floats) -> Floats:
@@ -184,7 +190,7 @@ class Features:
 
     def _containers(self, names: Floats, contrasts: Floats, wording: Floats) -> Floats:
         page = self.page
-        blocks, words, links, prose, marks = (self.held + 0.01).T
+        blocks, words, links, prose = (self.held + 0.01).T
         tags = markup.sum_subtrees(page.parents, page.groups[:, _COUNTED].copy())
         named = [
             markup.describe_groups(scores[:, 2].copy(), self.outermost, page.elements) for scores in (names, contrasts)

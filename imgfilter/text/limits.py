@@ -10,12 +10,14 @@ from imgfilter.errors import InputError
 MAX_BYTES = 64 * 2**20
 MAX_ELEMENTS = 500_000
 MAX_STEPS = 400_000_000  # open elements, summed over all tags: about a second, or 20,000 levels
+MAX_ATTRIBUTES = 20_000
 
 # Pages under both counts cannot do harm, and are nearly all pages.
 _SAFE_TAGS, _SAFE_STYLES = 15_000, 100
 _STYLES = b"b|big|code|em|font|i|nobr|s|small|strike|strong|tt|u"
 _STYLE = re.compile(rb"<(?:%b)[\s/]" % _STYLES, re.IGNORECASE)
 _TAG = re.compile(rb"<(script|style)\b.*?(?:</\1|\Z)|<!--.*?(?:-->|\Z)|<(/?)([a-z][^\s/>]*+)([^>]*+)", re.DOTALL)
+_QUOTED = re.compile(rb"\"[^\"]*\"|'[^']*'|/")
 _STYLE_NAMES = frozenset(_STYLES.split(b"|"))
 _INLINE = _STYLE_NAMES | {b"a", b"span", b"label", b"sub", b"sup"}
 _VOID = frozenset(b"area base br col embed hr img input link meta param path source track use wbr".split())
@@ -29,12 +31,26 @@ def check_markup(data: bytes, source: str) -> None:
     tags = data.count(b"<")
     if tags > 2 * MAX_ELEMENTS:
         raise too_many_elements(source)
+    if _most_attributes(data) > MAX_ATTRIBUTES:
+        raise InputError(source, "page too large", f"one tag has over {MAX_ATTRIBUTES:,} attributes")
     if tags > _SAFE_TAGS or len(_STYLE.findall(data)) > _SAFE_STYLES:
         _simulate(data.lower(), source)
 
 
 def too_many_elements(source: str) -> InputError:
     return InputError(source, "page too large", f"it has over {MAX_ELEMENTS:,} elements")
+
+
+def _most_attributes(data: bytes) -> int:
+    """A tag with too many is longer than the limit, so it is enough to look at places that far apart."""
+    most = end = 0
+    for place in range(MAX_ATTRIBUTES, len(data), MAX_ATTRIBUTES):
+        if place > end:
+            after = data.rfind(b">", end, place) + 1
+            end = found if (found := data.find(b">", place)) >= 0 else len(data)
+            if end - after > MAX_ATTRIBUTES and (start := data.find(b"<", after, place)) >= 0:
+                most = max(most, len(set(_QUOTED.sub(b" ", data[start:end]).split())))
+    return most
 
 
 def _simulate(data: bytes, source: str) -> None:

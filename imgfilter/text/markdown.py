@@ -9,6 +9,7 @@ from imgfilter.text.links import absolute, picture_address
 from imgfilter.text.tree import HEADINGS, LINE_BREAK, Tree, one_line, tidy, verbatim
 
 MAX_NESTING = 8  # levels of lists and quotes; deeper ones are flattened
+MAX_COLUMNS = 200  # a wider table becomes paragraphs
 
 _SPECIAL = re.compile(r"[\\`*\[\]<|~]|(?<![^\W_])_|_(?![^\W_])|&(?=#?\w+;)|!$")
 _LINE_START = re.compile(r"^(\d+(?=[.)](?:\s|$))|(?=[#>+=-]))", re.MULTILINE)
@@ -90,6 +91,9 @@ class _Writer:
             for cell in row:
                 while busy.get(column, 0) > 0:
                     column += 1
+                if column > MAX_COLUMNS:
+                    layouts.add(table)
+                    break
                 columns[cell] = column
                 for _ in range(self._span(cell, "colspan")):
                     busy[column] = self._span(cell, "rowspan")

@@ -1,15 +1,16 @@
 """A tree's counts and hashed words, as arrays."""
 
+import re
 import unicodedata
 from collections.abc import Sequence
 from functools import cache
 from typing import TypeAlias
 
 import numpy as np
+from imgfilter_kernels import markup
 from numpy.typing import NDArray
 
 from imgfilter.text.tree import Tree
-from imgfilter_kernels import markup
 
 Floats: TypeAlias = NDArray[np.float32]
 Indices: TypeAlias = NDArray[np.int64]
@@ -43,6 +44,10 @@ GROUP = {name: column for column, name in enumerate(TAG_GROUPS)}
 _TAGS = {tag: row for row, tag in enumerate(dict.fromkeys(" ".join(TAG_GROUPS.values()).split()), 1)}
 _MEMBERSHIP = np.array([[tag in group.split() for group in TAG_GROUPS.values()] for tag in ("", *_TAGS)], np.float32)
 _NAMING = frozenset({"id", "role", "itemprop", "data-testid", "aria-hidden", "rel", "slot"})
+_TYPE = re.compile(r'"@type": ?"(\w+)')
+_DESCRIPTION = re.compile(r'"(?:description|articleBody|text)": ?"([^"]*)')
+_ESCAPE = re.compile(r"\\(?:u....|.)")
+_LINKED_DATA_LENGTH = 30_000
 _SYLLABLE_WEIGHT = 0.6  # a Chinese character says about this much of an English word
 
 
@@ -67,11 +72,15 @@ def _scan(strings: Sequence[str], split_case: bool = False) -> tuple[Floats, Ind
     return markup.scan_words(codes, ends, _character_kinds(), split_case)
 
 
-def _names(tag: str, attributes: dict[str, str | None]) -> str:
-    names = f"{tag} {attributes.get('class') or ''}"
-    if _NAMING.isdisjoint(attributes):
-        return names
-    return " ".join([names, *(value or "" for key, value in attributes.items() if key in _NAMING)])
+def _names(tree: Tree) -> list[str]:
+    """For each element, its tag and whatever its author called it."""
+    names = [f"{tag} {known.get('class') or ''}" for tag, known in zip(tree.tags, tree.attributes, strict=True)]
+    for element, is_plain in enumerate(map(_NAMING.isdisjoint, tree.attributes)):
+        if not is_plain:
+            for key, value in tree.attributes[element].items():
+                if value and key in _NAMING:
+                    names[element] += f" {value}"
+    return names
 
 
 class Measures:
@@ -85,7 +94,11 @@ class Measures:
         """For each element, whether it is in each of the `TAG_GROUPS`."""
         self.within = markup.sum_paths(self.parents, self.groups)
         """For each element, how many of each group enclose it."""
-        _, self.name_words, self.name_owners = _scan(list(map(_names, tree.tags, tree.attributes)), split_case=True)
+        names, linked_data = _names(tree), " ".join(tree.linked_data)[:_LINKED_DATA_LENGTH]
+        # What the page says that it is, as words that no class name can be confused with.
+        kinds = sorted({_meta(tree, "og:type"), *_TYPE.findall(linked_data)})
+        names[0] = " ".join(f"is{kind.lower()}" for kind in kinds)
+        _, self.name_words, self.name_owners = _scan(names, split_case=True)
 
         counts, words, word_runs = _scan(tree.runs)
         owners, starts = np.array(tree.owners, np.int64), np.array(tree.starts, np.int64)
@@ -99,7 +112,7 @@ class Measures:
         self.boxes = np.array(tree.boxes, np.int64)[has_text]
 
         run_sizes = counts[:, markup.SPACE] - (1 - _SYLLABLE_WEIGHT) * counts[:, markup.SYLLABLE]
-        inside = (self.within[owners] > 0) * run_sizes[:, None]
+        inside = np.minimum(self.within[owners], 1) * run_sizes[:, None]
         self.sizes = np.maximum(np.bincount(run_blocks, run_sizes, len(starts))[has_text], 0.5).astype(np.float32)
         """For each block, its length in words."""
         self.shares = markup.sum_groups(inside, run_blocks, len(starts))[has_text] / self.sizes[:, None]
@@ -114,16 +127,14 @@ class Measures:
         self.last_kinds = _character_kinds()[[min(ord(ending[-1]), 0xFFFF) for ending in endings]]
         self.trails_off = np.array([ending == "..." or "…" in ending for ending in endings], np.bool_)
         self.title_words = _scan([tree.title])[1]
-        self.description_words = _scan([_description(tree)])[1]
+        described = [_meta(tree, "description", "og:description"), *_DESCRIPTION.findall(linked_data)]
+        self.description_words = _scan([_ESCAPE.sub(" ", " ".join(described))])[1]
 
     def gather(self, by_block: Floats) -> Floats:
         """For each element, the sum of the rows of the blocks that it holds."""
         return markup.sum_subtrees(self.parents, markup.sum_groups(by_block, self.boxes, self.elements))
 
 
-def _description(tree: Tree) -> str:
-    head = tree.tags.index("body") if "body" in tree.tags else 0
-    metas = (
-        meta for meta in tree.attributes[:head] if "description" in (meta.get("name") or meta.get("property") or "")
-    )
-    return next(metas, {}).get("content") or ""
+def _meta(tree: Tree, *names: str) -> str:
+    head = tree.attributes[: tree.tags.index("body") if "body" in tree.tags else 0]
+    return " ".join(meta.get("content") or "" for meta in head if (meta.get("name") or meta.get("property")) in names)

@@ -62,7 +62,8 @@ class Metadata:
         if repeated:
             return max(repeated, key=lambda at: len(headings[at]))
         body = set(self._body)
-        return next((at for at in headings if tree.tags[at] == "h1" and body.intersection(tree.blocks_in(at))), None)
+        kept = [at for at in headings if tree.tags[at] == "h1" and body.intersection(tree.blocks_in(at))]
+        return kept[0] if len(kept) == 1 and tree.blocks_in(kept[0])[0] in self._body[:_BYLINE_REACH] else None
 
     @cached_property
     def title(self) -> str:
@@ -93,7 +94,8 @@ class Metadata:
                 return language
         stated = "".join(self._tree.get(root, "lang") for root in self._tree.find("html"))
         if code := re.match(
-            r"[a-z]{2,3}\b", (stated or self.declared("content-language", "og:locale")).lower().replace("_", "-")
+            r"(?!und|zxx)[a-z]{2,3}\b",
+            (stated or self.declared("content-language", "og:locale")).lower().replace("_", "-"),
         ):
             return code[0]
         return "en" if len(_ENGLISH.findall(sample.lower())) * _ENGLISH_SPACING > len(sample) else None

@@ -2,7 +2,7 @@
 
 import re
 
-from selectolax.lexbor import LexborHTMLParser, LexborNode
+from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNode
 
 from imgfilter.text.limits import MAX_ELEMENTS, check_markup, too_many_elements
 from imgfilter.text.tree import HEADINGS, LINE_BREAK, Tree
@@ -11,7 +11,7 @@ _INLINE, _BOX, _PICTURE, _BREAK, _OPAQUE, _UNSEEN = range(6)
 _BOXES = """address article aside blockquote body button caption center dd details dialog dir div dl dt fieldset
     figcaption figure footer form header hgroup hr html legend li main marquee menu nav noscript ol p pre search section
     summary table tbody td tfoot th thead tr ul xmp"""
-_KINDS = {
+_KINDS: dict[str | None, int] = {
     **dict.fromkeys([*_BOXES.split(), *HEADINGS], _BOX),
     **dict.fromkeys(["audio", "canvas", "embed", "iframe", "object", "select", "svg", "textarea", "video"], _OPAQUE),
     **dict.fromkeys(["annotation", "annotation-xml", "datalist", "noembed", "noframes", "rp", "rt"], _UNSEEN),
@@ -29,7 +29,8 @@ def parse(html: str, source: str) -> Tree:
     """Build the tree of what is visible. `source` names the page in errors."""
     data = html.encode(errors="replace")
     check_markup(data, source)
-    root = LexborHTMLParser(data).root
+    # Mutation events make a long <select> quadratic.
+    root = LexborHTMLParser(data, options=LexborDocumentOptions.WO_EVENTS).root
     tree, hidden = _walk(root, source, show_hidden=set())
     least = max(_VEILED_LENGTH, _VEILED_RATIO * _length("".join(tree.runs))) if hidden else 0
     veiled = {node.mem_id for node in hidden if _is_longer(node, least)}
@@ -51,6 +52,7 @@ def _walk(node: LexborNode | None, source: str, show_hidden: set[int]) -> tuple[
     """Return the tree and the hidden nodes left out of it. This loop is most of the cleaner's time, so it is flat."""
     tree = Tree()
     tags, parents, runs, owners = tree.tags, tree.parents, tree.runs, tree.owners
+    first_runs, last_runs = tree.first_runs, tree.last_runs
     hidden: list[LexborNode] = []
     stack: list[tuple[LexborNode | None, int]] = []
     parent = box = 0
@@ -59,17 +61,16 @@ def _walk(node: LexborNode | None, source: str, show_hidden: set[int]) -> tuple[
         if node is None:
             in_block = in_block and parent != box
             node, box = stack.pop()
-            tree.last_runs[parent] = len(runs)
+            last_runs[parent] = len(runs)
             parent = parents[parent]
             continue
-        tag = node.tag
-        if tag == "-text":
-            run, owner = node.text_content or "", parent
-            node = node.next
-            if not in_block and run.isspace() and tags[box] != "pre":
+        current, node = node, node.next
+        if current.is_text_node:
+            if not in_block and current.is_empty_text_node and tags[box] != "pre":
                 continue
+            run, owner = current.text_content or "", parent
         else:
-            current, node = node, node.next
+            tag = current.tag
             kind = _KINDS.get(tag, _INLINE)
             if kind == _UNSEEN or tag is None:
                 if tag == "title":
@@ -95,8 +96,8 @@ def _walk(node: LexborNode | None, source: str, show_hidden: set[int]) -> tuple[
             tags.append(tag)
             parents.append(parent)
             tree.attributes.append(attributes)
-            tree.first_runs.append(len(runs))
-            tree.last_runs.append(len(runs) + (kind == _PICTURE))
+            first_runs.append(len(runs))
+            last_runs.append(len(runs) + (kind == _PICTURE))
             if kind <= _BOX:
                 stack.append((node, box))
                 node, parent = current.first_child, owner
@@ -112,5 +113,5 @@ def _walk(node: LexborNode | None, source: str, show_hidden: set[int]) -> tuple[
             in_block = True
         runs.append(run)
         owners.append(owner)
-    tree.last_runs[0] = len(runs)
+    last_runs[0] = len(runs)
     return tree, hidden

@@ -20,10 +20,11 @@ _STOP_WORDS = """about above after again against all also always among and anoth
     these they thing things this those though three through too two under until upon use used using very via want was
     wasn way well were what when where whether which while who whom whose why will with within without won would yes yet
     you your yours am an as at be by do go he if in is it ll me my no of on or re so to up us ve we
-    一个 一些 一种 一样 一直 不过 不是 不能 不会 东西 为了 之后 之前 也是 于是 什么 今天 他们 以及 以后 以上 但是 你们 其中
-    其他 其实 只是 只有 可以 可能 同时 因为 因此 如果 如何 对于 就是 已经 并且 应该 很多 怎么 我们 或者 所以 所有 时候 是否
-    有些 根据 没有 然后 现在 由于 目前 知道 而且 而是 能够 自己 虽然 表示 记者 认为 还是 还有 这个 这些 这么 这是 这样 这种
-    这里 进行 通过 那么 那个 那些 需要 非常 觉得 成为 作为 包括 关于"""
+    一个 一些 一种 一样 一直 不过 不是 不能 不会 东西 为了 之后 之前 也是 于是 什么 今天 他们 以及 以后 以上
+    但是 你们 其中 其他 其实 只是 只有 可以 可能 同时 因为 因此 如果 如何 对于 就是 已经 并且 应该 很多 怎么
+    我们 或者 所以 所有 时候 是否 有些 根据 没有 然后 现在 由于 目前 知道 而且 而是 能够 自己 虽然 表示 记者
+    认为 还是 还有 这个 这些 这么 这是 这样 这种 这里 进行 通过 那么 那个 那些 需要 非常 觉得 成为 作为 包括
+    关于"""
 _STOPS = frozenset(_STOP_WORDS.split())
 
 

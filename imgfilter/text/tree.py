@@ -55,15 +55,18 @@ class Tree:
         return len(self.starts)
 
     def __getitem__(self, block: int) -> Block:
-        runs = self.runs_of(block)
-        source, box = "".join(self.runs[runs.start : runs.stop]), self.boxes[block]
-        return Block(verbatim(source) if box in self.listings else tidy(source), box, runs)
+        return Block(self.text_of(block), self.boxes[block], self.runs_of(block))
 
     def __iter__(self) -> Iterator[Block]:
         return map(self.__getitem__, range(len(self)))
 
+    def text_of(self, block: int) -> str:
+        runs = self.runs_of(block)
+        source = "".join(self.runs[runs.start : runs.stop])
+        return verbatim(source) if self.boxes[block] in self.listings else tidy(source)
+
     def runs_of(self, block: int) -> range:
-        return range(self.starts[block], self.starts[block + 1] if block + 1 < len(self) else len(self.runs))
+        return range(self.starts[block], self.starts[block + 1] if block + 1 < len(self.starts) else len(self.runs))
 
     def get(self, element: int, attribute: str) -> str:
         return self.attributes[element].get(attribute) or ""

@@ -30,12 +30,12 @@ def scan_words(
     for string in range(len(ends)):
         last = SPACE
         for at in range(start, ends[string]):
-            code = np.int64(codes[at])
-            kind = np.int64(kinds[min(code, len(kinds) - 1)])
+            code = int(codes[at])
+            kind = int(kinds[min(code, len(kinds) - 1)])
             if kind != SPACE:
                 counts[string, kind] += 1
             if LOWER <= kind <= SYLLABLE:
-                goes_on = kind == last or (kind + last == LOWER + UPPER and last != SPACE and kind != DIGIT)
+                goes_on = kind == last or (kind <= UPPER and LOWER <= last <= UPPER)
                 if kind == SYLLABLE or not goes_on or (split_case and kind == UPPER and last == LOWER):
                     hashes[found] = _mix(1, codes[at - 1]) if kind == last else 1
                     strings[found] = string

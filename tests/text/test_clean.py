@@ -56,7 +56,7 @@ def test_an_article_keeps_its_body_and_no_noise():
 @pytest.mark.parametrize(
     "layout",
     [
-        "<div class=daohang>{menu}</div><div class=zw>{main}</div><div class=tj>{teasers}</div><div class=db>{legal}</div>",
+        "<div id=dh>{menu}</div><div id=zw>{main}</div><div id=tj>{teasers}</div><div id=db>{legal}</div>",
         "<table><tr><td colspan=2>{menu}<tr><td>{teasers}<td>{main}<tr><td colspan=2>{legal}</table>",
     ],
     ids=["divs", "table"],
@@ -142,7 +142,7 @@ def test_a_page_that_waits_for_a_script_is_read():
     [
         ('<meta name=author content="Ann Lee"><meta property=article:published_time content=2024-03-05T10:00Z>', ""),
         (
-            '<script type=application/ld+json>{"author": [{"name": "Ann Lee"}], "datePublished": "2024-03-05"}</script>',
+            '<script type=application/ld+json>{"author":[{"name":"Ann Lee"}],"datePublished":"2024-03-05"}</script>',
             "",
         ),
         ("<script type=application/ld+json>{broken</script>", "<p>By Ann Lee on March 5, 2024</p>"),
@@ -216,14 +216,24 @@ def test_deep_nesting_gets_a_result(tag):
     assert pickle.loads(pickle.dumps(clean(html))).to_json()["text"] == PROSE[0]
 
 
+def test_a_long_menu_of_options_gets_a_result():
+    assert clean(f"<p>{PROSE[0]}<select>" + "<option>a" * 50_000).text == PROSE[0]
+
+
 def test_a_long_sloppy_page_gets_a_result():
     assert clean(f"<p><font size=2><span>{PROSE[0]}</span>" * 8000).text.count(PROSE[0]) == 8000
 
 
 @pytest.mark.parametrize(
     "html",
-    ["<div>" * 500_000, "<span><div></span>" * 100_000, "".join(f"<p><b id={at}>x" for at in range(5000)), "x" * 2**27],
-    ids=["deep", "misnested", "copied styles", "long"],
+    [
+        "<div>" * 500_000,
+        "<span><div></span>" * 100_000,
+        "".join(f"<p><b id={at}>x" for at in range(5000)),
+        "x" * 2**27,
+        "<p " + " ".join(f"a{at}" for at in range(50_000)) + ">",
+    ],
+    ids=["deep", "misnested", "copied styles", "long", "attributes"],
 )
 def test_pages_past_the_limits_are_refused(html):
     with pytest.raises(InputError, match=r"harbour\.html: page (too large|nested too deeply)"):

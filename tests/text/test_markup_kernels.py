@@ -2,9 +2,9 @@ import re
 
 import numpy as np
 import pytest
+from imgfilter_kernels import markup
 
 from imgfilter.text.measures import _scan
-from imgfilter_kernels import markup
 
 
 @pytest.fixture(params=range(3))
@@ -42,6 +42,16 @@ def test_fading_sums_agree_with_a_matrix(random):
     values = random.random((20, 2), np.float32)
     weights = np.tril(0.7 ** np.subtract.outer(np.arange(20.0), np.arange(20)), -1)
     assert np.allclose(markup.fading_sums(values, 0.7), np.hstack([weights @ values, weights.T @ values]))
+
+
+def test_context_agrees_with_the_one_that_training_uses(random):
+    torch = pytest.importorskip("torch")
+    from training.text.network import context
+
+    values, weights = random.random((20, 3), np.float32), 1 + random.random(20, np.float32)
+    groups, heard = random.integers(6, size=(2, 20)), np.zeros((20, 4, 3), np.float32)
+    markup.add_context(values, groups, weights, heard)
+    assert np.allclose(heard.reshape(20, -1), context(*map(torch.from_numpy, (groups, weights, values))), atol=1e-5)
 
 
 def test_words_agree_with_a_regular_expression(random):

@@ -74,8 +74,8 @@ def test_a_bad_query_points_at_its_column(expression, column, problem):
 
 
 PAGE = """<title>Harbour news</title><style>.velvet {}</style><nav><a href=/>Home</a> <a href=/s>Recipes</a></nav>
-<article><p>The <b>light</b>house keeper rang the bell at dawn, and the fish&nbsp;&amp; chips shop opened soon after.</p>
-<p>Boats came in on the tide, one after another, under a low sun</p><p>flower sellers were already waiting on the quay.</p>
+<article><p>The <b>light</b>house keeper rang the bell at dawn, and the fish&nbsp;&amp; chips shop opened.</p>
+<p>Boats came in on the tide, one after another, under a low sun</p><p>flower sellers were waiting on the quay.</p>
 </article><script>velvet()</script>"""
 
 

@@ -6,7 +6,7 @@ from itertools import groupby
 import numpy as np
 
 from imgfilter.forest import Forest
-from imgfilter.text.features import ARTICLE, CONTRAST, FORUM, LISTING, NAME, SLOTS
+from imgfilter.text.features import ARTICLE, CONTRAST, FORUM, LISTING, NAME, PRODUCT, SLOTS
 from imgfilter.text.measures import Floats
 from imgfilter.text.scorer import LEXICON_STEP, Scorer
 from training.boosting import fit_forest
@@ -19,7 +19,7 @@ PRIOR_SITES = 6  # each word's score is shrunk as if this many more sites had fo
 ROWS_PER_PAGE = 70
 SETTINGS = {"learning_rate": 0.08, "feature_fraction": 0.25, "min_data_in_leaf": 60, "lambda_l2": 30, "max_bin": 63}
 TREES, DEPTH, NETWORKS = 200, 6, 2
-_PAGE_TYPES = {FORUM: ["forum"], ARTICLE: ["article"], LISTING: ["listing", "collection"]}
+_PAGE_TYPES = {FORUM: ["forum"], ARTICLE: ["article"], LISTING: ["listing", "collection"], PRODUCT: ["product"]}
 
 
 def _votes(example: Example) -> tuple[np.ndarray, np.ndarray]:

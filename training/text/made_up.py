@@ -20,8 +20,11 @@ _PHRASES = {
     ),
     "legal": (
         "© 2024 The Company. All rights reserved.|Copyright 2019 Media Group Ltd. Reproduction without permission is "
-        "prohibited.|Terms of use · Privacy policy · Cookie settings|Registered office: 12 High Street. Call us on 555 0100.",
-        "版权所有 © 2024 未经授权禁止转载|京ICP备12345678号 京公网安备11010502030123号|违法和不良信息举报电话：010-12345678|"
+        "prohibited.|Terms of use · Privacy policy · Cookie settings|"
+        "Registered office: 12 High Street. Call us on 555 0100.",
+        "版权所有 © 2024 未经授权禁止转载|本站版权所有，如需转载请注明出处。粤ICP备20240001号|"
+        "京ICP备12345678号 京公网安备11010502030123号|"
+        "违法和不良信息举报电话：010-12345678|"
         "免责声明：本文仅代表作者个人观点，与本站无关。其原创性以及文中陈述内容未经本站证实，请读者仅作参考。|"
         "本网站所刊载信息，不代表本网观点。未经书面授权，不得复制、转载或建立镜像。|地址：北京市朝阳区 邮编：100020",
     ),
@@ -30,7 +33,8 @@ _PHRASES = {
         "and get the best stories in your inbox every morning.|Advertisement|Buy now and save 50% on your first order!|"
         "Share this article on Facebook or Twitter|Sponsored: the best deals of the season, only this week.",
         "扫描二维码关注微信公众号，获取更多精彩内容|下载客户端，随时随地看新闻|广告|限时特惠，全场五折，立即抢购！|"
-        "分享到：微信 微博 QQ空间|【打印本页】【关闭窗口】|字号：大 中 小|请登录后发表评论，文明上网，理性发言。|返回顶部",
+        "分享到：微信 微博 QQ空间|【打印本页】【关闭窗口】|字号：大 中 小|"
+        "请登录后发表评论，文明上网，理性发言。|返回顶部",
     ),
     "byline": (
         "By Ann Lee, 3 May 2024|Posted on June 9, 2021|4 min read",
@@ -137,6 +141,8 @@ class _Page:
     def write(self, is_forum: bool) -> str:
         paragraphs = self.random.choice(self.texts)[: self.random.choice([1, 1, 2, 3, 4, 6, 12, 40])]
         title = self.headline(self.random.choice(paragraphs))
+        if self.chance(0.25):
+            paragraphs = [re.split(r"(?<=[.。])", text)[0] for text in paragraphs]
         main = f"<h1>{self.keep(title)}</h1>"
         if is_forum:
             replies = [self.paragraph()[: self.random.choice([20, 60, 400])] for _ in range(self.random.randint(1, 6))]
@@ -159,9 +165,15 @@ class _Page:
         noise = self.random.choice([0.1, 0.6, 0.9])
         menu = self.box("menu", self.links(self.phrases("menu", 10)))
         body = self.box("head", menu, 0.5) or (menu if self.chance(0.8) else "")
-        body += self.pitch(noise / 2) + self.box("main", main + self.teasers(noise / 2))
-        body += self.box("side", self.teasers(1) + self.pitch(0.5) + self.teasers(0.4), noise)
-        body += self.box("foot", "".join(f"<p>{line}</p>" for line in self.phrases("legal", 2)), 0.85)
+        main = self.box("main", main + self.teasers(noise / 2))
+        side = self.box("side", self.teasers(1) + self.pitch(0.5) + self.teasers(0.4), noise)
+        columns = [main, side] if self.chance(0.7) else [side, main]
+        legal = self.phrases("legal", 2)
+        foot = self.box("foot", " ".join(legal) if self.chance(0.5) else "<p>" + "<p>".join(legal), 0.85)
+        if not self.is_semantic and self.chance(0.3):
+            body = f"<table><tr><td>{body}<tr><td>{'<td>'.join(columns)}<tr><td>{foot}</table>"
+        else:
+            body += self.pitch(noise / 2) + "".join(columns) + foot
         return f"<title>{escape(title) if self.chance(0.8) else ''}</title>{body}"
 
 

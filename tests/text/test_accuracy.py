@@ -1,0 +1,22 @@
+from pathlib import Path
+
+import pytest
+
+from bench.text import accuracy
+from imgfilter.text.scorer import WEIGHTS, shipped_scorer
+from training.text.examples import FOLDS, read_pages
+
+CORPUS = Path(__file__).parents[3] / "shared" / "corpus"
+
+
+@pytest.mark.skipif(not CORPUS.is_dir(), reason="needs the corpus")
+def test_accuracy_stays_above_its_floor():
+    """The scorer has seen these pages, so this catches features that drift from the weights, and measures nothing."""
+    scores = accuracy(CORPUS, read_pages(CORPUS)[::4], [shipped_scorer()] * FOLDS)
+    assert scores["overall"]["f1"] > 0.88
+    assert scores["set:zyte"]["f1"] > 0.96
+    assert scores["type:forum"]["f1"] > 0.82
+
+
+def test_the_weights_are_small():
+    assert WEIGHTS.stat().st_size < 2_000_000
