@@ -30,7 +30,7 @@ _DOUBLE = 0.6  # two boxes with this much in common are one picture
 
 def join(pixels: Pixels, layout: Layout, detected: list[Picture], options: Options) -> list[Found]:
     """The pictures in reading order, each with the element that paints it, where there is one."""
-    elements = [element for element in layout.elements if element.kind != "covered"]
+    elements = [element for element in layout.elements if element.kind not in ("covered", "tile")]
     boxes = _array(element.box for element in elements)
     owned = [(picture, _owner(picture.box, elements, boxes)) for picture in detected]
     owned = [(picture, owner) for picture, owner in owned if not (owner and owner.kind == "broken")]

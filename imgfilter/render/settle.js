@@ -24,7 +24,9 @@ function holds(outer, inner) {
 /** The document and all its shadow trees. */
 function trees() {
   const found = [document];
-  for (const tree of found) for (const { shadowRoot } of tree.querySelectorAll("*")) shadowRoot && found.push(shadowRoot);
+  for (const tree of found) {
+    for (const { shadowRoot } of tree.querySelectorAll("*")) if (shadowRoot) found.push(shadowRoot);
+  }
   return found;
 }
 
@@ -32,7 +34,8 @@ const everything = (selector) => trees().flatMap((tree) => [...tree.querySelecto
 
 /** Whether the page is about to forward its reader to another one. */
 function forwardsSoon() {
-  const [, seconds, url] = /^\s*([\d.]+)\s*[;,]\s*(.*)/.exec(document.querySelector("meta[http-equiv=refresh i]")?.content) ?? [];
+  const refresh = document.querySelector("meta[http-equiv=refresh i]")?.content ?? "";
+  const [, seconds, url] = /^\s*([\d.]+)\s*[;,]\s*(.*)/.exec(refresh) ?? [];
   return Boolean(url) && seconds <= FORWARDING_SECONDS;
 }
 
@@ -198,7 +201,7 @@ function isOverlay(element, style, images) {
   const tall = box.height > 0.8 * innerHeight;
   if (isDialog) return !isWholePage(element, images);
   if (wide && tall) {
-    const fills = ([image, { width, height }]) => width * height > 0.8 * box.width * box.height && holds(element, image);
+    const fills = ([image, own]) => own.width * own.height > 0.8 * box.width * box.height && holds(element, image);
     if (!(style.zIndex > 1) && images.some(fills)) return false; // a hero that the page scrolls over
     const inFront = holds(element, document.elementFromPoint(innerWidth / 2, innerHeight / 2));
     const hasPage = pageHeight() > 1.25 * innerHeight || images.some(([image]) => !holds(element, image));

@@ -1,4 +1,4 @@
-// Keeps a stored page from leaving for the live site. Refusing the request would be too late: parsing has stopped by then.
+// Keeps a stored page from leaving for the live site. By the time of the request, parsing would have stopped.
 if (window === top) {
   window.navigation?.addEventListener("navigate", (event) => {
     const { sameDocument, url } = event.destination;

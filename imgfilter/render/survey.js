@@ -11,6 +11,8 @@ const cut = (a, b) => [Math.max(a[0], b[0]), Math.max(a[1], b[1]), Math.min(a[2]
 const shortSide = (box) => Math.min(box[2] - box[0], box[3] - box[1]);
 const areaOf = (box) => Math.max(0, box[2] - box[0]) * Math.max(0, box[3] - box[1]);
 const cssUrl = (value) => /url\("((?:[^"\\]|\\.)*)"\)/.exec(value)?.[1].replace(/\\(.)/g, "$1");
+const isOpaque = (style) =>
+  style.backgroundColor.startsWith("rgb(") && style.opacity === "1" && style.mixBlendMode === "normal";
 const SIDES = ["Left", "Top", "Right", "Bottom"];
 
 /** The visible frames that the last survey met, in the order of its `frames`. */
@@ -54,6 +56,11 @@ function background(box, style, url) {
   return { kind: tiled ? "tile" : "background", box: cut(box, covered), url, natural };
 }
 
+function backdrop(page, style, url) {
+  const part = background(page, style, url);
+  return part.kind === "tile" ? part : { ...part, kind: "backdrop" };
+}
+
 /** The box of ::before or ::after, which can only be worked out if it is positioned against its element. */
 function pseudoBox(box, style, own) {
   const [x, y, w, h] = [style.left, style.top, style.width, style.height].map(parseFloat);
@@ -79,38 +86,60 @@ function startTag(element, name, extra = "") {
 function headHtml() {
   const facts = document.querySelectorAll("meta:not([charset], [http-equiv=content-type i]), link[rel], head base");
   const data = [...document.querySelectorAll('script[type="application/ld+json"]')];
-  const scripts = data.map(({ text }) => `<script type="application/ld+json">${text.replaceAll("<", "\\u003c")}</script>`);
+  const scripts = data.map((one) => `${startTag(one, "script")}${one.text.replaceAll("<", "\\u003c")}</script>`);
   const tags = [...facts].map((element) => startTag(element, element.localName));
   return `<head><title>${escaped(document.title)}</title>${tags.join("")}${scripts.join("")}</head>`;
 }
 
 function lackingFiles() {
   const images = [...document.images].filter((image) => !image.naturalWidth && image.currentSrc);
-  const sheets = [...document.querySelectorAll("link[rel=stylesheet][href]")].filter((link) => !link.sheet);
-  return [...images.map((image) => image.currentSrc), ...sheets.filter((link) => !link.disabled).map((link) => link.href)];
+  const links = [...document.querySelectorAll("link[rel=stylesheet][href]:not([disabled])")];
+  return [...images.map((image) => image.currentSrc), ...links.filter((link) => !link.sheet).map((link) => link.href)];
+}
+
+/** Whether `upper` is painted over `lower` in the middle of `box`, or null if a click there would miss either. */
+function isOver(upper, lower, box, origin) {
+  const [x, y] = [(box[0] + box[2]) / 2 - origin[0], (box[1] + box[3]) / 2 - origin[1]];
+  if (window === top) scrollTo({ top: y - innerHeight / 2, behavior: "instant" });
+  const point = window === top ? [x - scrollX, y - scrollY] : [x, y];
+  const stack = lower.element.getRootNode().elementsFromPoint(...point);
+  const [a, b] = [upper, lower].map(({ element }) => stack.indexOf(element));
+  return a < 0 || b < 0 ? null : a < b;
 }
 
 /** Mark the images that lie under another one, as the slides of a carousel do. */
-function markCovered(found, origin) {
-  const images = found.filter(({ kind }) => /image|background|canvas|video/.test(kind));
+function markStacked(images, origin) {
   images.sort((a, b) => a.box[1] - b.box[1]);
   images.forEach((one, at) => {
     for (let next = at + 1; next < images.length && images[next].box[1] < one.box[3]; next++) {
       const other = images[next];
+      if (one.kind === "covered" || other.kind === "covered" || one.element === other.element) continue;
       const common = cut(one.box, other.box);
-      if (one.element === other.element || areaOf(common) < 0.8 * Math.min(areaOf(one.box), areaOf(other.box))) continue;
       if (areaOf(common) < 0.6 * Math.max(areaOf(one.box), areaOf(other.box))) continue;
-      const [x, y] = [(common[0] + common[2]) / 2 - origin[0], (common[1] + common[3]) / 2 - origin[1]];
-      if (window === top) scrollTo({ top: y - innerHeight / 2, behavior: "instant" });
-      const stack = one.element.getRootNode().elementsFromPoint(x - scrollX, y - scrollY);
-      const [a, b] = [one, other].map(({ element }) => stack.indexOf(element));
-      if (a < 0 || b < 0) continue;
-      const [upper, lower] = a < b ? [one, other] : [other, one];
+      const order = isOver(one, other, common, origin);
+      if (order === null) continue;
+      const [upper, lower] = order ? [one, other] : [other, one];
       // A background over an image is mostly a clear frame or a shade.
-      if (upper.kind !== "background" || lower.kind === "background") lower.kind = "covered";
+      const isShade = upper.kind === "background" && lower.kind !== "background";
+      if (!isShade && areaOf(common) > 0.8 * areaOf(lower.box)) lower.kind = "covered";
     }
   });
-  if (window === top) scrollTo({ top: 0, behavior: "instant" });
+}
+
+/** Cut from each image the sides that an opaque panel hides. */
+function cutHidden(images, panels, origin) {
+  for (const image of images) {
+    for (const panel of panels) {
+      const { box } = image;
+      if (panel.box[1] >= box[3] || panel.box[3] <= box[1]) continue;
+      const common = cut(box, panel.box);
+      const open = [0, 1, 2, 3].filter((i) => Math.abs(common[i] - box[i]) > 1);
+      if (open.length > 1 || shortSide(common) < 2 || holds(panel.element, image.element)) continue;
+      if (!isOver(panel, image, common, origin)) continue;
+      if (open.length) image.box = box.with((open[0] + 2) % 4, common[open[0]]);
+      else image.kind = "covered";
+    }
+  }
 }
 
 /** `origin` is where this document's window lies, and `view` is how much of it can be seen. */
@@ -121,7 +150,7 @@ function survey({ attribute, firstNode, least, origin, view, limit, maxArea }) {
   const width = Math.max(innerWidth, Math.min(sideways ? scroller.scrollWidth : 0, 4 * innerWidth));
   const height = Math.max(pageHeight(), innerHeight);
   const page = view ?? [0, 0, width, Math.min(height, limit, Math.floor(maxArea / width))];
-  const [found, lines, frames, html] = [[], [], [], []];
+  const [found, panels, lines, frames, html] = [[], [], [], [], []];
   const range = document.createRange();
   const placed = (r) => [r.left + origin[0], r.top + origin[1], r.right + origin[0], r.bottom + origin[1]];
 
@@ -143,7 +172,7 @@ function survey({ attribute, firstNode, least, origin, view, limit, maxArea }) {
     }
     const isRoot = element === root || element === document.body;
     const url = cssUrl(style.backgroundImage);
-    if (url) parts.push(isRoot ? { kind: "backdrop", box: page, url } : background(inset(box, style, false), style, url));
+    if (url) parts.push(isRoot ? backdrop(page, style, url) : background(inset(box, style, false), style, url));
     for (const pseudo of shortSide(box) >= least ? ["::before", "::after"] : []) {
       const own = getComputedStyle(element, pseudo);
       const drawn = own.content !== "none" && own.display !== "none" && own.opacity !== "0";
@@ -180,6 +209,8 @@ function survey({ attribute, firstNode, least, origin, view, limit, maxArea }) {
     if (clips && box.some((edge, i) => i < 2 && !free[i] && box[i + 2] - edge <= 1) && position !== "static") return;
     const shown = style.visibility === "visible";
     if (name === "a" && typeof element.href === "string" && element.href) link = element.href;
+
+    if (shown && position !== "static" && isOpaque(style)) panels.push({ element, box: cut(box, clip) });
 
     let extra = "";
     const node = firstNode + found.length;
@@ -224,10 +255,13 @@ function survey({ attribute, firstNode, least, origin, view, limit, maxArea }) {
   const escapes = (element) => /absolute|fixed/.test(getComputedStyle(element).position);
 
   if (window === top) html.push("<!DOCTYPE html>", startTag(root, "html"), headHtml());
-  const backdrop = document.body && cssUrl(styles[0].backgroundImage);
-  if (backdrop) found.push({ kind: "backdrop", box: page, url: backdrop, node: firstNode });
+  const rootImage = document.body && cssUrl(styles[0].backgroundImage);
+  if (rootImage) found.push({ ...backdrop(page, styles[0], rootImage), node: firstNode });
   visit(document.body ?? root, page, page, null);
-  markCovered(found, origin);
+  const images = found.filter(({ kind }) => /image|background|canvas|video/.test(kind));
+  markStacked(images, origin);
+  cutHidden(images, panels, origin);
+  if (window === top) scrollTo({ top: 0, behavior: "instant" });
 
   // The HTML is given in the pieces between which the frames' HTML belongs.
   const ends = [0, ...frames.map(({ at }) => at), html.length];

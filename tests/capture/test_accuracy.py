@@ -10,5 +10,5 @@ CORPUS = ROOT.parent / "shared" / "corpus"
 
 @pytest.mark.skipif(not (CORPUS / "pages").is_dir(), reason="the corpus is not beside the checkout")
 def test_boxes_on_real_pages():
-    pages = sorted((CORPUS / "pages").glob("*.mhtml"))
-    assert accuracy(CORPUS, pages[5::11])["layout and pixels"]["f1@0.9"] >= 0.95
+    kept_out = sorted((CORPUS / "pages").glob("*.mhtml"))[1::2]
+    assert accuracy(CORPUS, kept_out[::4])["layout and pixels"]["f1@0.9"] >= 0.95

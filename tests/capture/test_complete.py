@@ -222,3 +222,9 @@ def test_a_fetched_page_may_forward(extractor, site, way):
 )
 def test_odd_stored_pages(extractor, oddity):
     assert shown(extractor.extract(page(oddity + img(1)))) == [1]
+
+
+def test_what_a_panel_hides_is_no_picture(extractor):
+    under = "<div style=position:relative>%s<div style='position:absolute;inset:%s;background:#888'></div></div>"
+    record = extractor.extract(page(under % (img(1), "0") + gap(2000) + under % (img(2), "80px 0 0")))
+    assert [picture.box for picture in record.pictures] == [(0, 2120, 200, 2200)]

@@ -121,3 +121,11 @@ def test_an_archive_under_any_name_and_line_ending(extractor, site, tmp_path, en
     assert (shown(record), record.url, record.pictures[0].original.body) == ([1], url, png(1))
     assert "苍鹭站在河里。" in record.article.text
     assert "苍鹭站在河里。" in Extractor(text_only=True).extract(source).article.text
+
+
+def test_a_local_page_runs_its_modules(extractor, tmp_path):
+    (tmp_path / "main.js").write_text("import { html } from './part.js'; document.body.innerHTML += html")
+    (tmp_path / "part.js").write_text(f"export const html = '{img(2)}'")
+    (tmp_path / "1.png").write_bytes(png(1))
+    (tmp_path / "a.html").write_text(page("<img crossorigin src=1.png><script type=module src=main.js></script>"))
+    assert shown(extractor.extract(tmp_path / "a.html")) == [1, 2]
