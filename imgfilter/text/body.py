@@ -17,7 +17,7 @@ Mask = NDArray[np.bool_]
 
 _LITTLE_PROSE = 100  # words: no more than an introduction
 _HUB_LINKS, _HUB_SHARE = 8, 0.5  # a hub has this many links, which make this share of its words
-_INTRODUCTION_SHARE = 0.25
+_INTRODUCTION_SHARE = 0.1
 _TITLE_WORDS, _TEASER_WORDS = 3, 60
 _GALLERY_PICTURES, _CAPTION_WORDS = 3, 15
 _SCRAP_SHARE = 0.3  # of the body; a box that holds more is the page's layout, whatever its name
@@ -25,7 +25,8 @@ _NOISE = int(Region.FRAME | Region.ADVERTISEMENT)
 _NOTICE = re.compile(r"©|^copyright\W+\d|all rights reserved|版[权權]所有|ICP[备備证]", re.IGNORECASE)
 _NOTICE_WORDS = 40
 _TINY_WORDS = 40
-_SMALL_WORDS = 400  # on a larger page the scorer has enough to go by, and beats the names
+_FAINT_CHANCE = 0.15
+_SMALL_WORDS = 400
 _TEXT_GROUPS = [GROUP[name] for name in ("heading", "paragraph", "item", "cell")]
 _FRAME_GROUPS = [GROUP[name] for name in ("nav", "aside", "footer", "control")]
 
@@ -40,12 +41,18 @@ def find_body(tree: Tree, scorer: Scorer) -> Body:
     if not len(page.blocks):
         return Body([], "image" if "img" in tree.tags else "topic")
     features = Features(page)
-    kept = _complete(page, _choose(scorer.chances(features), page.sizes))
-    if page.sizes.sum() <= _SMALL_WORDS:
+    chances = scorer.chances(features)
+    is_small = page.sizes.sum() <= _SMALL_WORDS
+    # Rules may add only what the scorer has not ruled out, except on a small page, where it has little to go by.
+    is_possible = (chances > _FAINT_CHANCE) | is_small
+    kept = _choose(chances, page.sizes)
+    kept |= _complete(page, kept) & is_possible
+    if is_small:
         kept = _trim(tree, page, kept)
     page_type: PageType = "topic"
     if features.prose[kept & ~_teasers(features)].sum() < _LITTLE_PROSE or _is_hub(features, kept):
-        kept, page_type = _without_prose(tree, features, kept)
+        widened, page_type = _widen(tree, features, kept)
+        kept = widened & (kept | is_possible)
     return Body(page.blocks[kept].tolist(), page_type)
 
 
@@ -113,7 +120,7 @@ def _is_hub(features: Features, blocks: Mask) -> bool:
     return bool((links > 0.5).sum() >= least and linked >= _HUB_SHARE * sizes.sum())
 
 
-def _without_prose(tree: Tree, features: Features, kept: Mask) -> tuple[Mask, PageType]:
+def _widen(tree: Tree, features: Features, kept: Mask) -> tuple[Mask, PageType]:
     """Judge a page that says little by all that lies inside the site's frame: its links, or its pictures."""
     page = features.page
     is_wrapper = features.held[:, 1] > 0.9 * features.held[0, 1]

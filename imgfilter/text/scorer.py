@@ -16,7 +16,7 @@ from imgfilter.text.network import run_network, squash
 WEIGHTS = Path(__file__).with_name("scorer.npz")
 VERSION = 1
 LEXICON_STEP = 1 / 127  # the lexicon's values, from -1 to 1, are stored as bytes
-_LENIENCY = 0.3  # log-odds; the training pages were made noisier than real ones
+_LENIENCY = 0.6  # log-odds; the training pages were made noisier than real ones
 
 
 @dataclass(frozen=True)
