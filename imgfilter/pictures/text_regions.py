@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from imgfilter.model import Box, Pixels
 from imgfilter.pictures.classic import to_grey
@@ -56,7 +56,7 @@ def _cut(cells: NDArray[np.bool_], left: int, top: int) -> Iterator[Box]:
         yield left + columns[0][0], top + rows[0][0], left + columns[0][1], top + rows[0][1]
 
 
-def _stretches(filled: NDArray[np.bool_], gap: int) -> list[tuple[int, int]]:
+def _stretches(filled: ArrayLike, gap: int) -> list[tuple[int, int]]:
     places = np.flatnonzero(filled)
     parts = np.split(places, np.flatnonzero(np.diff(places) > gap) + 1)
     return [(int(part[0]), int(part[-1]) + 1) for part in parts if len(part)]

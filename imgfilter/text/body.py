@@ -136,8 +136,9 @@ def _widen(tree: Tree, features: Features, kept: Mask) -> tuple[Mask, PageType]:
     if (is_gallery and linked < 4 * pictures) or (pictures and not prose and words <= _CAPTION_WORDS):
         return body, "image"
     # A brief story can stand among many links, so one paragraph makes a hub only if the links dwarf it.
+    links = np.count_nonzero(features.links[body] > 0.5)
     own = features.prose[kept & ~_teasers(features)]
-    is_introduction = np.count_nonzero(own) < 2 and own.sum() < _INTRODUCTION_SHARE * words
+    is_introduction = np.count_nonzero(own) < 2 and own.sum() < max(_INTRODUCTION_SHARE * words, links)
     if _is_hub(features, kept) or (_is_hub(features, body) and is_introduction):
         return body, "hub"
     if page.sizes.sum() <= _TINY_WORDS:  # too little for the scorer to go by
