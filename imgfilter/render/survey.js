@@ -2,7 +2,7 @@
 // top document.
 
 const VOID = /^(area|base|br|col|embed|hr|img|input|link|meta|source|track|wbr)$/;
-const UNREAD = /^(script|style|noscript|template|noframes|noembed)$/;
+const UNREAD = /^(script|style|meta|link|template|noframes|noembed)$/;
 const KINDS = { img: "image", canvas: "canvas", video: "video", svg: "svg", object: "embed", embed: "embed" };
 const ESCAPES = { "&": "&amp;", "<": "&lt;", '"': "&quot;" };
 
@@ -195,7 +195,7 @@ function survey({ attribute, firstNode, least, origin, view, limit, maxArea }) {
   // `clip` bounds boxes in the flow, and `anchor` those that are positioned absolutely.
   function visit(element, clip, anchor, link) {
     let name = element.localName;
-    if (UNREAD.test(name) || name === "meta" || name === "link") return;
+    if (UNREAD.test(name) || (name === "noscript" && !element.checkVisibility())) return;
     const style = getComputedStyle(element);
     const { display, position } = style;
     const isRoot = element === root || element === document.body;
@@ -227,7 +227,7 @@ function survey({ attribute, firstNode, least, origin, view, limit, maxArea }) {
     }
     if (!shown && VOID.test(name)) return;
     const isFrame = name === "iframe" || name === "frame";
-    if (isFrame || name === "frameset" || (name === "body" && window !== top)) name = "div";
+    if (isFrame || /^(frameset|noscript)$/.test(name) || (name === "body" && window !== top)) name = "div";
     html.push(startTag(element, name, extra));
     if (isFrame && shown) {
       const content = inset(box, style, true);

@@ -174,12 +174,14 @@ def test_phone(extract, head, width):
 def test_dark_scheme_and_no_scripts(extract):
     head = "<style>@media (prefers-color-scheme: dark) { #light { display: none } }</style>"
     body = f"{img(1, 'id=light')}<noscript>{img(2)}</noscript><script>document.write('{img(3)}')</script>"
-    assert shown(extract(page(body, head), dark=True, javascript=False)) == [2]
+    record = extract(page(body, head), dark=True, javascript=False)
+    assert (shown(record), record.pictures[0].natural_size) == ([2], (200, 120))
 
 
 def test_noscript_stays_hidden_when_scripts_run(extractor):
     record = extractor.extract(page(f"<noscript>{img(2)}</noscript>{img(1)}<script></script>"))
     assert [picture.box for picture in record.pictures] == [(0, 0, 200, 120)]
+    assert "base64" not in record.article.text
 
 
 def test_wait_for_a_selector(extract):
