@@ -1,1 +1,5 @@
 """The output folder."""
+
+from imgfilter.store.records import RECORDS, read_records
+
+__all__ = ["RECORDS", "read_records"]
