@@ -12,10 +12,10 @@ MAX_ELEMENTS = 500_000
 MAX_STEPS = 400_000_000  # open elements, summed over all tags: about a second, or 20,000 levels
 MAX_ATTRIBUTES = 20_000
 
-# Pages under both counts cannot do harm, and are nearly all pages.
+# Pages under both counts, of tags and of distinct styling tags, cannot do harm, and are nearly all pages.
 _SAFE_TAGS, _SAFE_STYLES = 15_000, 100
 _STYLES = b"b|big|code|em|font|i|nobr|s|small|strike|strong|tt|u"
-_STYLE = re.compile(rb"<(?:%b)[\s/]" % _STYLES, re.IGNORECASE)
+_STYLE = re.compile(rb"<(?=[bcefinstuBCEFINSTU])(?i:%b)[\s/][^<>]*" % _STYLES)
 _TAG = re.compile(rb"<(script|style)\b.*?(?:</\1|\Z)|<!--.*?(?:-->|\Z)|<(/?)([a-z][^\s/>]*+)([^>]*+)", re.DOTALL)
 _QUOTED = re.compile(rb"\"[^\"]*\"|'[^']*'|/")
 _STYLE_NAMES = frozenset(_STYLES.split(b"|"))
@@ -33,7 +33,7 @@ def check_markup(data: bytes, source: str) -> None:
         raise too_many_elements(source)
     if _most_attributes(data) > MAX_ATTRIBUTES:
         raise InputError(source, "page too large", f"one tag has over {MAX_ATTRIBUTES:,} attributes")
-    if tags > _SAFE_TAGS or len(_STYLE.findall(data)) > _SAFE_STYLES:
+    if tags > _SAFE_TAGS or len(set(_STYLE.findall(data))) > _SAFE_STYLES:
         _simulate(data.lower(), source)
 
 

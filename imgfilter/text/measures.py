@@ -92,8 +92,6 @@ class Measures:
         self.tags = np.array([_TAGS.get(tag, 0) for tag in tree.tags])
         self.groups = _MEMBERSHIP[self.tags]
         """For each element, whether it is in each of the `TAG_GROUPS`."""
-        self.within = markup.sum_paths(self.parents, self.groups)
-        """For each element, how many of each group enclose it."""
         names, linked_data = _names(tree), " ".join(tree.linked_data)[:_LINKED_DATA_LENGTH]
         # What the page says that it is, as words that no class name can be confused with.
         kinds = sorted({_meta(tree, "og:type"), *_TYPE.findall(linked_data)})
@@ -112,7 +110,7 @@ class Measures:
         self.boxes = np.array(tree.boxes, np.int64)[has_text]
 
         run_sizes = counts[:, markup.SPACE] - (1 - _SYLLABLE_WEIGHT) * counts[:, markup.SYLLABLE]
-        inside = np.minimum(self.within[owners], 1) * run_sizes[:, None]
+        inside = markup.max_paths(self.parents, self.groups)[owners] * run_sizes[:, None]
         self.sizes = np.maximum(np.bincount(run_blocks, run_sizes, len(starts))[has_text], 0.5).astype(np.float32)
         """For each block, its length in words."""
         self.shares = markup.sum_groups(inside, run_blocks, len(starts))[has_text] / self.sizes[:, None]

@@ -20,8 +20,8 @@ _NARROWING = 0.7  # telling lines apart takes every row, but not every column
 _STRIDE = 32  # the line finder's input is a multiple of this
 _CORE_CHANCE, _LEAST_CORE, _UNSHRINK = 0.3, 6, 1.4
 _HEIGHT = 48  # of the recogniser's input
-_SQUEEZES = 0.75, 1.1  # its time goes by width, so a line is first read narrowed
-_CROWDED, _SURE = 0.72, 0.93  # and read again if characters fill this share of the steps, or are less sure than this
+_SQUEEZES = 0.68, 1.0  # its time goes by width, so a line is first read narrowed
+_CROWDED, _SURE = 0.78, 0.93  # and read again if characters fill this share of the steps, or are less sure than this
 _MAX_RATIO = 80  # its memory grows with the square of the width, so longer lines are cut
 _LINE_GAP = 0.8  # of a line's height: a wider gap ends a paragraph
 

@@ -15,24 +15,20 @@ class Region(IntFlag):
     """Within the page, but beside its point: teasers, sharing, the author's box."""
 
 
-def _any_word(names: str) -> re.Pattern[str]:
-    return re.compile(rf"(?<![a-z])(?:{'|'.join(names.split())})(?![a-z])")
-
-
 _FRAME = Region.FRAME.value  # a plain number is much quicker
 _HEADER_NAMES = frozenset({"header", "head", "top", "banner"})
 _NAMES_LENGTH = 300
 _FRAME_TAGS = frozenset({"nav", "aside", "footer"})
 _NAMES = {
-    Region.FRAME: _any_word(
-        "nav navbar navigation menu sidebar footer foot masthead topbar breadcrumbs? crumbs? contentinfo complementary "
-        "copyright cookies? pagination site-header"
-    ),
-    Region.ADVERTISEMENT: _any_word(
-        r"ads? adv advert\w* adsbygoogle adslot adunit adbox sponsor(?:ed|s)? dfp taboola outbrain guanggao 广告 廣告"
-    ),
-    Region.ASIDE: _any_word(r"related recommend\w* share sharing social newsletter avatar author promo"),
+    Region.FRAME: """nav navbar navigation menu sidebar footer foot masthead topbar breadcrumb breadcrumbs crumb crumbs
+        contentinfo complementary copyright cookie cookies pagination site-header""",
+    Region.ADVERTISEMENT: """ad ads adv advert adverts advertisement advertisements advertising advertorial adsbygoogle
+        adslot adunit adbox sponsor sponsored sponsors dfp taboola outbrain guanggao 广告 廣告""",
+    Region.ASIDE: """related recommend recommended recommendation recommendations share sharing social newsletter avatar
+        author promo""",
 }
+_FLAGS = {name: region.value for region, names in _NAMES.items() for name in names.split()}
+_NAME = re.compile("site-header|[a-z]+|[广廣]告")
 _NAMING = "class", "id", "role", "aria-label"
 _STATE = re.compile(r"\b(?:has|with|no|is|tag|category)[-_]\S*")
 _CAMEL = re.compile(r"(?<=[a-z])(?=[A-Z])")
@@ -52,12 +48,16 @@ def find_regions(tree: Tree, wrappers: set[int]) -> list[int]:
     """The `Region` flags of each element. The names of `wrappers`, which hold the page itself, count for nothing."""
     regions = [0] * len(tree.tags)
     sections = tree.enclosing("article", "main", "section")
-    for element, tag in enumerate(tree.tags):
+    for element, parent in enumerate(tree.parents):
         if element not in wrappers:
-            regions[element] = regions[tree.parents[element]] | region_of(tree, element)
-            if not sections[element] and (tag == "header" or _stated(tree, element) in _HEADER_NAMES):
-                regions[element] |= _FRAME
+            regions[element] = regions[parent] | region_of(tree, element)
+            if not (regions[element] or sections[element]) and _is_header(tree, element):
+                regions[element] = _FRAME
     return regions
+
+
+def _is_header(tree: Tree, element: int) -> bool:
+    return tree.tags[element] == "header" or _stated(tree, element) in _HEADER_NAMES
 
 
 def _stated(tree: Tree, element: int) -> str:
@@ -65,10 +65,9 @@ def _stated(tree: Tree, element: int) -> str:
 
 
 def _plain(stated: str) -> str:
-    return _STATE.sub("", _CAMEL.sub("-", stated).lower())
+    return _STATE.sub("", stated if stated.islower() else _CAMEL.sub("-", stated).lower())
 
 
 @lru_cache(4096)
 def _named(stated: str) -> int:
-    names = _plain(stated)
-    return sum(region for region, pattern in _NAMES.items() if pattern.search(names))
+    return sum({_FLAGS.get(name, 0) for name in _NAME.findall(_plain(stated))})
