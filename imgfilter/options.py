@@ -1,6 +1,7 @@
 """The settings of a job. The command line and the crawler stages derive their options from this one class."""
 
 import math
+import os
 import re
 from dataclasses import dataclass, field, fields
 from typing import Any, Literal, TypeVar, get_args, get_origin
@@ -15,7 +16,10 @@ _TOKEN = r"[\w!#$%&'*+.^`|~-]+"
 
 
 def _option(default: T, group: str, meaning: str, **traits: Any) -> T:
-    """Declare a setting. Traits: `metavar` names its value in the help, and `secret` keeps it out of records."""
+    """Declare a setting. Traits: `metavar` names its value in the help, and `secret` keeps it out of records.
+
+    A `neutral` setting does not shape a record, so a change of it makes no finished input run again.
+    """
     return field(default=default, repr=not traits.get("secret"), metadata={"group": group, "help": meaning, **traits})
 
 
@@ -43,9 +47,22 @@ class Options:
     )
     text_only: bool = _option(False, "Text", "Clean the text alone, with no browser and no pictures.")
     ocr: bool = _option(False, "Text", "Read the text of screenshots. A query on a screenshot does so too.")
+    model: str | None = _option(None, "Text", "A topic model, to give each page a category.", metavar="FILE")
+    category: tuple[str, ...] = _option(
+        (), "Text", "Keep only pages that the model puts in this category. Repeatable.", metavar="NAME"
+    )
+
+    skip_duplicates: bool = _option(False, "Batches", "Write no files for duplicate pages and pictures.")
+    per_host: int = _option(2, "Batches", "The most pages of one host that are open at a time.", neutral=True)
+    retries: int = _option(2, "Batches", "How often a URL is tried again after a network fault.", neutral=True)
+    ignore_robots: bool = _option(False, "Batches", "Open a list's URLs even if robots.txt forbids it.", neutral=True)
 
     column: str | None = _option(
-        None, "Inputs", "The column of a .csv or .jsonl list that holds the URLs or paths.", metavar="NAME"
+        None,
+        "Inputs",
+        "The column of a .csv or .jsonl list that holds the URLs or paths.",
+        metavar="NAME",
+        neutral=True,
     )
     base_url: str | None = _option(
         None, "Inputs", "The address of HTML that comes as a string or on standard input.", metavar="URL"
@@ -59,7 +76,7 @@ class Options:
     dark: bool = _option(False, "Pages", "Ask pages for their dark colour scheme.")
     javascript: bool = _option(True, "Pages", "Run the pages' scripts.")
     wait_for: str | None = _option(None, "Pages", "Wait until this CSS selector is visible.", metavar="SELECTOR")
-    timeout: float = _option(30.0, "Pages", "The seconds that one page may take.")
+    timeout: float = _option(30.0, "Pages", "The seconds that one page may take.", neutral=True)
     max_height: int = _option(200_000, "Pages", "Cut a page at this height, in CSS pixels.")
     max_scroll: int = _option(20_000, "Pages", "Stop a page that keeps growing at this height, in CSS pixels.")
     keep_page: bool = _option(False, "Pages", "Also save the screenshot, and the page as MHTML.")
@@ -87,16 +104,22 @@ class Options:
                 raise ArgumentError(f"{setting.name} must be {choices}, not {value!r}")
             if get_origin(setting.type) is tuple:
                 object.__setattr__(self, setting.name, (value,) if isinstance(value, str) else tuple(value or ()))
+            if isinstance(value, os.PathLike):
+                object.__setattr__(self, setting.name, os.fspath(value))
+        if self.category and not self.model:
+            raise ArgumentError("category needs a model; `imgfilter train` makes one")
         self._check_numbers()
         self._check_network()
         if self.text_only and (self.keep_page or self.originals):
             raise ArgumentError("text_only opens no browser, so it cannot go with keep_page or originals")
 
     def _check_numbers(self) -> None:
-        for name in ("min_size", "timeout", "max_height", "max_scroll"):
+        for name in ("min_size", "timeout", "max_height", "max_scroll", "per_host"):
             value = getattr(self, name)
             if not isinstance(value, int | float) or not 0 < value < math.inf:
                 raise ArgumentError(f"{name} must be a number above 0, not {value!r}")
+        if not isinstance(self.retries, int) or not 0 <= self.retries <= 100:
+            raise ArgumentError(f"retries must be from 0 to 100, not {self.retries!r}")
         if not isinstance(self.scale, int | float) or not 0.25 <= self.scale <= 4:
             raise ArgumentError(f"scale must be from 0.25 to 4, not {self.scale!r}")
         if not all(100 <= side <= 8192 for side in self.window):

@@ -48,7 +48,11 @@ class Record:
     match: Match | None = None
     error: str | None = None
     cause: str | None = None
+    retry_after: float | None = None
+    category: str | None = None
+    confidence: float | None = None
 
+    warc: Mapping[str, Any] | None = None
     url: str | None = None
     captured_at: str = field(default_factory=lambda: datetime.now(UTC).isoformat(timespec="seconds"))
     options: Options = field(default_factory=Options)
@@ -69,9 +73,9 @@ class Record:
         """Encode the record, with its files under `folder`, a path relative to the output folder."""
         files: dict[str, bytes] = {}
 
-        def add(name: str, data: bytes) -> dict[str, str]:
+        def add(name: str, data: bytes) -> dict[str, Any]:
             files[f"{folder}/{name}"] = data
-            return {"file": f"{folder}/{name}", "sha256": hashlib.sha256(data).hexdigest()}
+            return {"file": f"{folder}/{name}", "sha256": hashlib.sha256(data).hexdigest(), "bytes": len(data)}
 
         pictures = []
         for number, picture in enumerate(self.pictures, 1):
@@ -87,7 +91,11 @@ class Record:
             "status": self.status,
             "error": self.error,
             "cause": self.cause,
+            "duplicate_of": None,
+            "category": self.category,
+            "confidence": self.confidence,
             "url": self.url,
+            "warc": self.warc and dict(self.warc),
             "captured_at": self.captured_at,
             "license": self.license,
             "robots": list(self.robots),
@@ -129,6 +137,8 @@ def _describe(picture: Picture) -> dict[str, Any]:
         "link": picture.link,
         "natural_size": picture.natural_size and list(picture.natural_size),
         "role": picture.role,
+        "duplicate_of": None,
+        "file": None,
     }
 
 

@@ -17,6 +17,8 @@ def export(
     """Write the pictures of an output folder as a data set, and print its path."""
     from imgfilter.store.exports import export_folder
 
-    path, pictures = export_folder(folder, form, output, duplicates=duplicates)
-    say(f"Exported {counted(pictures, 'picture')} as {form}.")
-    show(str(path))
+    done = export_folder(folder, form, output, duplicates=duplicates)
+    say(f"Exported {counted(done.counts['pictures'], 'picture')} as {form}.")
+    if crops := done.counts["crops"]:
+        say(f'{crops:,} of them stand alone, with the kind "crop", as their pages are not to be had; see --keep-page.')
+    show(str(done.path))

@@ -5,20 +5,27 @@ from __future__ import annotations
 import os
 import threading
 import weakref
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import fields, replace
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, TypeAlias
 
 from imgfilter.charset import decode_html
 from imgfilter.errors import ArgumentError, InputError
 from imgfilter.model import Page, Picture, Pixels
 from imgfilter.options import Options
+from imgfilter.pipeline.live import LiveSource
+from imgfilter.pipeline.robots import Robots
+from imgfilter.pipeline.warming import load_picture_kernels, load_text_kernels
 from imgfilter.record import Record
 from imgfilter.render.login import Login
-from imgfilter.sources import Source, as_source, main_document
+from imgfilter.render.refusals import HttpError
+from imgfilter.sources import Source, UrlSource, as_source, main_document
 
 if TYPE_CHECKING:
     from imgfilter.render.gate import Resolver
-    from imgfilter.render.renderer import Renderer
+    from imgfilter.render.live import Snapshot
+    from imgfilter.render.renderer import Renderer, View
     from imgfilter.text import Article, Query
 
 SourceLike: TypeAlias = "Source | str | bytes | os.PathLike[str]"
@@ -59,21 +66,34 @@ class Extractor:
             from imgfilter.pictures import check_options
 
             check_options(options)
-        self._login = Login(options)
+        self._login, self._robots, self._is_warm = Login(options), Robots(), False
+        self._model = None
+        if options.model:
+            from imgfilter.topics import load_model
+
+            self._model = load_model(Path(options.model).expanduser())
+            if unknown := set(options.category) - set(self._model.classes):
+                known = ", ".join(self._model.classes)
+                raise ArgumentError(f"{options.model} has no category {min(unknown)!r}; it has {known}")
 
     def extract(self, source: SourceLike) -> Record:
         """The source's record. A failed input gets the status "error"; only a wrong call or set-up raises."""
         source = as_source(source, self.options)
-        record = Record(source=source.name, options=self.options)
+        record = Record(source=source.name, options=self.options, warc=source.warc)
         try:
+            if isinstance(source, UrlSource) and source.listed and not self.options.ignore_robots:
+                self._robots.check(source.name, source.url, self._renderer().download)
             opened = source.open()
             if not isinstance(opened, Page):
                 return self._from_screenshot(record, opened)
+            if isinstance(source, LiveSource):
+                return self._from_view(record, source.snapshot, fetched=opened.fetched)
             if self.options.text_only:
                 return self._from_html(record, opened)
             return self._from_browser(record, opened)
         except InputError as error:
-            return replace(record, status="error", error=str(error), cause=error.cause)
+            retry_after = error.retry_after if isinstance(error, HttpError) else None
+            return replace(record, status="error", error=str(error), cause=error.cause, retry_after=retry_after)
 
     async def aextract(self, source: SourceLike) -> Record:
         """As `extract`, without blocking the event loop."""
@@ -112,17 +132,34 @@ class Extractor:
             return self._running[0]
 
     def _filtered(self, record: Record, article: Article) -> Record:
-        if self._query is None:
-            return replace(record, article=article)
-        match = self._query.search(article, self.options.scope)
-        return replace(record, article=article, match=match, status="filtered" if match is None else "ok")
+        record = replace(record, article=article)
+        if self._query is not None:
+            match = self._query.search(article, self.options.scope)
+            record = replace(record, match=match, status="filtered" if match is None else "ok")
+        if self._model is not None:
+            topic = self._model.categorize(article)
+            record = replace(record, category=topic.category, confidence=round(float(topic.confidence), 4))
+            if self.options.category and topic.category not in self.options.category:
+                record = replace(record, status="filtered")
+        return record
+
+    def _warm_up(self) -> None:
+        """Load the kernels while the browser starts, so that neither counts against a page's time-out."""
+        renderer = self._renderer()
+        with ThreadPoolExecutor(1) as pool:
+            starting = pool.submit(lambda: renderer.run(renderer.browser.start()))
+            load_text_kernels()
+            load_picture_kernels(self.options)
+            starting.result()
+        self._is_warm = True
 
     def _from_screenshot(self, record: Record, pixels: Pixels) -> Record:
         from imgfilter.pictures import detect
 
         options = self.options
         record = replace(record, size=(pixels.shape[1], pixels.shape[0]))
-        if options.ocr or options.text_only or self._query is not None:
+        load_picture_kernels(options)
+        if options.ocr or options.text_only or self._query is not None or self._model is not None:
             from imgfilter.pictures.text_regions import find_text
             from imgfilter.text import Article
             from imgfilter.text.ocr import read_text
@@ -144,22 +181,29 @@ class Extractor:
         from imgfilter.pipeline.signals import read_signals
         from imgfilter.text import clean
 
+        load_text_kernels()
         license, robots = read_signals(html, url, robots_header)
         return self._filtered(replace(record, url=url, license=license, robots=robots), clean(html, url))
 
     def _from_browser(self, record: Record, page: Page) -> Record:
+        if not self._is_warm and (page.document or page.mhtml or not self.options.offline):
+            self._warm_up()
+        with self._renderer().open(page) as view:
+            return self._from_view(record, view, fetched=page.fetched)
+
+    def _from_view(self, record: Record, view: View | Snapshot, *, fetched: bool) -> Record:
         from imgfilter.pipeline.page_pictures import with_pictures
 
-        with self._renderer().open(page) as view:
-            layout = view.layout
-            broken = [element for element in layout.elements if element.kind == "broken"]
-            record = replace(
-                self._with_text(record, layout.html, view.url, view.robots[""]),
-                size=(layout.width, layout.height),
-                truncated=layout.truncated,
-                missing=view.missing,
-                failed_pictures=[Picture(box=each.box, score=0, url=each.url, alt=each.alt) for each in broken],
-            )
-            if record.status == "filtered":
-                return record
-            return with_pictures(record, view, heed_opt_outs=page.fetched and not self.options.ignore_opt_out)
+        layout = view.layout
+        broken = [element for element in layout.elements if element.kind == "broken"]
+        record = replace(
+            self._with_text(record, layout.html, view.url, view.robots[""]),
+            size=(layout.width, layout.height),
+            truncated=layout.truncated,
+            missing=view.missing,
+            failed_pictures=[Picture(box=each.box, score=0, url=each.url, alt=each.alt) for each in broken],
+        )
+        if record.status == "filtered" or self.options.text_only:
+            return record
+        load_picture_kernels(self.options)
+        return with_pictures(record, view, heed_opt_outs=fetched and not self.options.ignore_opt_out)

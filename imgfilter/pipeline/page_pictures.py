@@ -13,13 +13,14 @@ from imgfilter.pipeline.signals import opt_outs
 
 if TYPE_CHECKING:
     from imgfilter.record import Record
+    from imgfilter.render.live import Snapshot
     from imgfilter.render.renderer import View
     from imgfilter.text import Article
 
 _HINT = "--ignore-opt-out keeps them"
 
 
-def with_pictures(record: Record, view: View, *, heed_opt_outs: bool) -> Record:
+def with_pictures(record: Record, view: View | Snapshot, *, heed_opt_outs: bool) -> Record:
     """Take the screenshot, and add to the record its pictures and the files that the options ask for."""
     options = record.options
     if heed_opt_outs and record.robots:
@@ -56,7 +57,7 @@ def _annotated(picture: Picture, element: Element | None, article: Article | Non
     )
 
 
-def _without_opted_out(found: list[Found], view: View) -> tuple[list[Found], str | None]:
+def _without_opted_out(found: list[Found], view: View | Snapshot) -> tuple[list[Found], str | None]:
     """Leave out the pictures whose own files came with an opt-out, and say so."""
     refusals = [opt_outs(view.robots.get(picture.url, "")) if picture.url else [] for picture, _ in found]
     kept = [pair for pair, refusal in zip(found, refusals, strict=True) if not refusal]
@@ -64,7 +65,7 @@ def _without_opted_out(found: list[Found], view: View) -> tuple[list[Found], str
     return kept, f"{len(found) - len(kept)} of the pictures opt out ({signals}); {_HINT}" if signals else None
 
 
-def _with_originals(found: list[Found], view: View) -> list[Picture]:
+def _with_originals(found: list[Found], view: View | Snapshot) -> list[Picture]:
     urls = [element.url if element and element.url else "" for _, element in found]
     files = view.files(set(urls) - {""})
     return [replace(picture, original=files.get(url)) for (picture, _), url in zip(found, urls, strict=True)]

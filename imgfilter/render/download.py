@@ -11,6 +11,7 @@ from imgfilter.options import Options
 from imgfilter.render.addresses import host_of
 from imgfilter.render.gate import Gate, Resolver
 from imgfilter.render.login import Login
+from imgfilter.render.refusals import http_error
 from imgfilter.version import __version__
 
 MAX_REDIRECTS = 20
@@ -44,7 +45,7 @@ async def download(name: str, named: str, options: Options, login: Login, resolv
 
 async def _read(name: str, response: httpx.Response) -> Resource:
     if response.status_code >= 300:
-        raise InputError(name, f"HTTP {response.status_code}")
+        raise http_error(name, response.status_code, response.headers)
     content_type = response.headers.get("content-type", "text/html")
     if not any(kind in content_type.lower() for kind in ("html", "xml", "text/")):
         raise InputError(name, "not a page", f"it is {content_type}")

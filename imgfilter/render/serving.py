@@ -100,7 +100,8 @@ def _fulfil(resource: Resource, kind: str, extra: dict[str, str] | None = None) 
         plain = content_type if content_type and "javascript" not in content_type else _TEXT_TYPES[kind]
         body, content_type = decode_text(body).encode(errors="replace"), f"{plain}; charset=utf-8"
     headers = {**resource.headers, **(extra or {}), "content-type": content_type or "application/octet-stream"}
-    answer = {"responseCode": 200, "responseHeaders": _entries(headers), "body": base64.b64encode(body).decode()}
+    status = 302 if "location" in headers else 200
+    answer = {"responseCode": status, "responseHeaders": _entries(headers), "body": base64.b64encode(body).decode()}
     return "fulfillRequest", answer
 
 

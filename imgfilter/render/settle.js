@@ -9,8 +9,24 @@ const FORWARDING_SECONDS = 5;
 const TIMER_PATIENCE_MS = 1600;
 
 const root = document.documentElement;
-const force = (element, styles) =>
+let undo = null; // on a borrowed page, the steps that put back what we change
+
+function keep(element, ...names) {
+  for (const name of undo ? names : []) {
+    const value = element.getAttribute(name);
+    undo.push(() => {
+      if (element.getAttribute(name) === value) return;
+      if (value === null) element.removeAttribute(name);
+      else element.setAttribute(name, value);
+    });
+  }
+}
+
+function force(element, styles) {
+  keep(element, "style");
   Object.entries(styles).forEach(([name, value]) => element.style?.setProperty(name, value, "important"));
+}
+
 const parentOf = (element) => element.assignedSlot ?? element.parentElement ?? element.getRootNode().host;
 const nextFrame = () => new Promise(requestAnimationFrame);
 const ask = (question) => !dispatchEvent(new Event(question, { cancelable: true })); // watch.js answers
@@ -54,7 +70,10 @@ async function timersDone(milliseconds) {
 function wakeImages(guess) {
   const loading = [];
   for (const element of everything("img, iframe")) {
-    if (element.loading === "lazy") element.loading = "eager";
+    if (element.loading === "lazy") {
+      keep(element, "loading");
+      element.loading = "eager";
+    }
     if (element.localName !== "img") continue;
     if (guess) revive(element);
     if (!element.complete) loading.push(element);
@@ -64,11 +83,12 @@ function wakeImages(guess) {
 
 function revive(image) {
   const failed = image.complete && !image.naturalWidth;
-  if (failed && image.crossOrigin) image.removeAttribute("crossorigin"); // a local file is always cross-origin
+  if (failed && image.crossOrigin && !undo) image.removeAttribute("crossorigin"); // a local file is always cross-origin
   const lazy = LAZY_SOURCES.map((name) => image.getAttribute(name)).find(Boolean);
   const waiting = failed || (image.complete && image.naturalWidth <= 1);
   if (location.protocol === "file:" && !waiting) return; // an archive may hold only what is shown
   if (!waiting && !PLACEHOLDER.test(image.getAttribute("src")?.split(/\/(?=[^/]*\.\w+$)/).pop() ?? "")) return;
+  keep(image, "src", "srcset");
   if (image.dataset.srcset && image.srcset !== image.dataset.srcset) image.srcset = image.dataset.srcset;
   if (lazy && lazy !== image.getAttribute("src")) {
     image.src = lazy;
@@ -78,6 +98,25 @@ function revive(image) {
 
 async function loadImages() {
   await Promise.allSettled([...wakeImages(true).map((image) => image.decode()), document.fonts.ready]);
+}
+
+const loadImagesWithin = (milliseconds) =>
+  Promise.race([loadImages(), new Promise((done) => setTimeout(done, milliseconds))]);
+
+/** Start on a page that is somebody else's. Gives its scale. */
+function borrow() {
+  const scrolledTo = [document.scrollingElement, innerScroller()].filter(Boolean);
+  undo = scrolledTo.map((element) => {
+    const { scrollTop: top, scrollLeft: left } = element;
+    return () => element.scrollTo({ top, left, behavior: "instant" });
+  });
+  const focused = document.activeElement;
+  undo.push(() => document.activeElement === focused || focused?.focus({ preventScroll: true }));
+  return devicePixelRatio;
+}
+
+function giveBack() {
+  for (const step of undo.reverse()) step();
 }
 
 /** The element that scrolls in the document's stead, if there is one. */
@@ -113,11 +152,12 @@ function unrollFrame(height) {
 
 function finishAnimations(within) {
   for (const animation of within.flatMap((tree) => tree.getAnimations())) {
+    if (undo && (animation.timeline !== document.timeline || animation.playState !== "running")) continue;
     try {
       if (animation.timeline !== document.timeline) animation.timeline = document.timeline; // driven by scrolling
       animation.finish();
     } catch {
-      animation.cancel(); // it never ends
+      if (!undo) animation.cancel(); // it never ends
     }
   }
 }
@@ -234,7 +274,9 @@ function flatten() {
   // A field named "style" would hide that property of its form, in our world too.
   for (const name of ["name", "id"]) {
     for (const field of document.querySelectorAll(`form :is(input, select, textarea, button)[${name}]`)) {
-      if (field[name] in HTMLElement.prototype) field.removeAttribute(name);
+      if (!(field[name] in HTMLElement.prototype)) continue;
+      keep(field, name);
+      field.removeAttribute(name);
     }
   }
   if (!document.body) return;
@@ -253,7 +295,7 @@ function flatten() {
     const style = getComputedStyle(element);
     const { position } = style;
     if (style.contentVisibility === "auto") force(element, { "content-visibility": "visible" });
-    if (element.localName === "video") element.pause();
+    if (element.localName === "video" && !undo) element.pause();
     if (position === "fixed" && element === document.body) force(element, { position: "static" });
     else if (position === "fixed") floating.push([element, style]);
     else if (position === "sticky" && style.bottom !== "auto") force(element, { bottom: "auto" });

@@ -20,6 +20,7 @@ from imgfilter.options import Options
 from imgfilter.render.addresses import host_of
 from imgfilter.render.capture import read_layout
 from imgfilter.render.gate import Gate
+from imgfilter.render.refusals import http_error
 from imgfilter.render.serving import Server
 from imgfilter.render.traffic import Traffic
 from imgfilter.render.world import World, script
@@ -115,7 +116,7 @@ class Tab:
     def _check_response(self, page: Page) -> None:
         response = self.traffic.response
         if response and response.status >= 400:
-            raise InputError(page.name, f"HTTP {response.status}")
+            raise http_error(page.name, response.status, response.headers)
         if self.url.startswith("chrome-error:"):
             raise Error(self.traffic.documents[-1].failure or "net::ERR_FAILED")
 
@@ -125,7 +126,7 @@ class Tab:
         cause = next((cause for sign, cause in _CAUSES.items() if sign in reason), "browser")
         response, documents = self.traffic.response, self.traffic.documents
         if response and response.status >= 400:
-            return InputError(name, f"HTTP {response.status}")
+            return http_error(name, response.status, response.headers)
         if cause == "network" and documents and (failure := self._gate.failures.get(host_of(documents[-1].url))):
             return InputError(name, *failure)
         return InputError(name, cause, reason)

@@ -1,6 +1,6 @@
 """Turn what people hand over (files, folders, URLs, lists, strings) into sources, each one page or screenshot."""
 
-from imgfilter.sources.discovery import OUTPUT_MARKER, as_source, find_sources
+from imgfilter.sources.discovery import OUTPUT_MARKER, as_source, find_sources, find_sources_by_input
 from imgfilter.sources.kinds import DataSource, FailedSource, FileSource, Source, UrlSource
 from imgfilter.sources.mhtml import main_document
 
@@ -13,5 +13,6 @@ __all__ = [
     "UrlSource",
     "as_source",
     "find_sources",
+    "find_sources_by_input",
     "main_document",
 ]

@@ -4,6 +4,8 @@ import os
 import re
 import sys
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from urllib.parse import urlsplit
 from urllib.request import url2pathname
@@ -13,14 +15,13 @@ from imgfilter.errors import InputError
 from imgfilter.options import Options
 from imgfilter.sources.kinds import (
     HTML_SUFFIXES,
+    WARC_SUFFIXES,
     DataSource,
     FailedSource,
     FileSource,
     Source,
     UrlSource,
     is_markup,
-    read_file,
-    unreadable,
 )
 from imgfilter.sources.lists import INPUT_SUFFIXES, LIST_SUFFIXES, read_list
 from imgfilter.sources.mhtml import is_mhtml
@@ -35,15 +36,52 @@ _SNIFFED_BYTES = 4096
 
 
 def find_sources(inputs: Iterable[str], options: Options) -> Iterator[Source]:
-    """Stream the sources in files, folders, lists, URLs and "-" (standard input), in a stable order.
+    """Stream the sources in files, folders, lists, WARC files, URLs and "-" (standard input), in a stable order.
 
     A bad input never raises: it becomes a source that fails when it is opened.
     """
-    for name in map(os.fspath, inputs):
-        try:
-            yield from _standard_input(options) if name == "-" else _expand(_locate(name), options)
-        except InputError as error:
-            yield FailedSource(name, error.cause, error.detail)
+    return (source for _, source in find_sources_by_input(inputs, options))
+
+
+def find_sources_by_input(inputs: Iterable[str], options: Options) -> Iterator[tuple[str, Source]]:
+    """As `find_sources`, each with the input that it was found in."""
+    catalogue, postponed = None, []
+    for name in dict.fromkeys(map(os.fspath, inputs)):
+        for source in _sources_in(name, options):
+            if not (isinstance(source, FileSource) and source.is_warc):
+                yield name, source
+                continue
+            from imgfilter.sources.warc import Catalogue
+
+            try:
+                archive = (catalogue := catalogue or Catalogue()).add(source)
+            except InputError as error:
+                yield name, FailedSource(source.name, error.cause, error.detail)
+                continue
+            if archive.needs_others():
+                postponed.append((name, archive))
+            else:
+                yield from ((name, page) for page in archive.sources())
+    yield from ((name, page) for name, archive in postponed for page in archive.sources())
+
+
+def is_stream(name: str) -> bool:
+    """Whether the input can be read only once."""
+    with suppress(OSError, ValueError):
+        return name == "-" or Path(name).is_fifo() or Path(name).is_char_device()
+    return False
+
+
+def _sources_in(name: str, options: Options) -> Iterator[Source]:
+    try:
+        if name == "-":
+            yield from _piped(name, sys.stdin.buffer.read(), options)
+        elif is_stream(name) and Path(name).suffix.lower() not in LIST_SUFFIXES:
+            yield from _piped(name, FileSource(name, Path(name)).read(), options)
+        else:
+            yield from _expand(_locate(name), options)
+    except InputError as error:
+        yield FailedSource(name, error.cause, error.detail)
 
 
 def as_source(given: Source | str | bytes | os.PathLike[str], options: Options) -> Source:
@@ -55,6 +93,10 @@ def as_source(given: Source | str | bytes | os.PathLike[str], options: Options) 
     return _locate(os.fspath(given))
 
 
+def without_login(url: str) -> str:
+    return re.sub(r"^([^/]*//)[^/?#]*@", r"\1", url)
+
+
 def _locate(name: str, folder: Path | None = None) -> Source:
     """The source at a URL or path. A list's entry is looked for in the list's `folder` first."""
     if not (scheme := _SCHEME.match(name)):
@@ -63,7 +105,7 @@ def _locate(name: str, folder: Path | None = None) -> Source:
             path = folder / path
             name = str(path)
         return FileSource(name, path.absolute()) if name else FailedSource(name, "no such file")
-    shown = re.sub(r"^([^/]*//)[^/?#]*@", r"\1", name)
+    shown = without_login(name)
     try:
         url = urlsplit(name)
         if url.scheme == "file" and url.netloc in ("", "localhost"):
@@ -79,20 +121,20 @@ def _locate(name: str, folder: Path | None = None) -> Source:
 
 def _expand(source: Source, options: Options, *, in_list: bool = False) -> Iterator[Source]:
     if not isinstance(source, FileSource):
-        yield source
+        yield replace(source, listed=in_list) if isinstance(source, UrlSource) else source
         return
     shown = source.path if _SCHEME.match(source.name) else Path(source.name)
     suffix = source.path.suffix.lower()
     if os.path.isdir(source.path):  # noqa: PTH112 (Path.is_dir raises on a name that is too long)
         if os.path.lexists(source.path / OUTPUT_MARKER):
             yield FailedSource(source.name, "an output folder", "name the pages or screenshots instead")
+        elif first := next(found := _walk(shown), None):
+            yield first
+            yield from found
         else:
-            yield from _walk(shown)
+            yield FailedSource(source.name, "nothing to extract", "the folder holds no screenshot, page or archive")
     elif suffix in LIST_SUFFIXES and not in_list:
-        try:
-            data = read_file(source.path, source.name)
-        except (OSError, ValueError) as error:
-            raise unreadable(source.name, error) from error
+        data = source.read()
         if is_mhtml(data) or is_markup(data):
             yield source
         else:
@@ -110,15 +152,14 @@ def _listed(name: str, data: bytes, suffix: str, folder: Path | None, options: O
         raise InputError(name, "empty list")
 
 
-def _standard_input(options: Options) -> Iterator[Source]:
-    data = sys.stdin.buffer.read()
+def _piped(name: str, data: bytes, options: Options) -> Iterator[Source]:
     head = data[:_SNIFFED_BYTES]
     is_binary = b"\0" in head and not head.startswith((b"\xff\xfe", b"\xfe\xff"))
     if is_binary or is_markup(data) or is_mhtml(data):
-        yield DataSource("-", data, options.base_url)
+        yield DataSource(name, data, options.base_url)
     else:
         suffix = ".jsonl" if head.lstrip().startswith(b"{") else ".csv" if options.column else ".txt"
-        yield from _listed("-", data, suffix, None, options)
+        yield from _listed(name, data, suffix, None, options)
 
 
 def _walk(folder: Path) -> Iterator[Source]:
@@ -145,7 +186,7 @@ def _walk(folder: Path) -> Iterator[Source]:
 
 def _is_input(path: Path) -> bool:
     try:
-        if path.suffix.lower() in INPUT_SUFFIXES:
+        if path.suffix.lower() in INPUT_SUFFIXES or path.name.lower().endswith(WARC_SUFFIXES):
             return path.is_file() or not path.exists()  # a dangling link gets its error record
         if not path.is_file() or path.suffix.lower() == ".eml":
             return False

@@ -3,21 +3,27 @@
 from __future__ import annotations
 
 import mimetypes
+import os
 import re
 from abc import ABC, abstractmethod
+from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
+from typing import Any
 from urllib.parse import urlsplit
 from urllib.request import url2pathname
 
 from imgfilter.errors import InputError
 from imgfilter.images import IMAGE_SUFFIXES, decode_pixels
 from imgfilter.model import MAX_RESOURCE_BYTES, Page, Pixels, Resource
+from imgfilter.sources.marks import mark_data, mark_file
 from imgfilter.sources.mhtml import is_mhtml, open_mhtml
 
 HTML_SUFFIXES = frozenset({".html", ".htm", ".xhtml", ".shtml"})
 MHTML_SUFFIXES = frozenset({".mhtml", ".mht"})
+WARC_SUFFIXES = (".warc", ".warc.gz")
 MAX_FILE_BYTES = 1 << 30
 
 _MARKUP = re.compile(rb"(\xef\xbb\xbf|\xff\xfe|\xfe\xff)?[\s\0]*<")
@@ -33,6 +39,20 @@ class Source(ABC):
     def open(self) -> Page | Pixels:
         """Give the page, or a screenshot's pixels. Raises InputError."""
 
+    @property
+    def key(self) -> str:
+        """What tells it from other inputs, however it was spelled."""
+        return self.name
+
+    @property
+    def warc(self) -> dict[str, Any] | None:
+        """The WARC record that it comes from."""
+        return None
+
+    def mark(self, known: str = "") -> str:
+        """What changes with its content; see `marks`. `known` is an earlier mark, which may save reading it."""
+        return ""
+
 
 @dataclass(frozen=True)
 class FileSource(Source):
@@ -40,12 +60,43 @@ class FileSource(Source):
 
     path: Path
 
-    def open(self) -> Page | Pixels:
+    @property
+    def key(self) -> str:
+        # A link to a file is an input of its own, since its name may be what a data set knows it by.
+        return os.path.join(os.path.realpath(self.path.parent), self.path.name)  # noqa: PTH118
+
+    @property
+    def is_screenshot(self) -> bool:
+        return self.path.suffix.lower() in IMAGE_SUFFIXES
+
+    @property
+    def is_warc(self) -> bool:
+        return self.path.name.lower().endswith(WARC_SUFFIXES)
+
+    def mark(self, known: str = "") -> str:
+        return mark_file(self.path, known)
+
+    def neighbours(self, urls: Iterable[str]) -> dict[str, Path]:
+        """The files of the page's folder that these URLs name, by their path in it."""
+        found = {}
+        for url in sorted(urls):
+            with suppress(ValueError):
+                path = Path(url2pathname(urlsplit(url).path))
+                name = path.relative_to(self.path.resolve().parent)
+                if not any(step.startswith(".") for step in name.parts):
+                    found[name.as_posix()] = path
+        return found
+
+    def read(self) -> bytes:
         try:
-            data = read_file(self.path, self.name)
+            return read_file(self.path, self.name)
         except (OSError, ValueError) as error:
             raise unreadable(self.name, error) from error
-        opened = _open_bytes(self.name, data, self.path.suffix.lower())
+
+    def open(self) -> Page | Pixels:
+        if self.is_warc:
+            raise InputError(self.name, "many pages", "give a WARC file to `imgfilter extract`, or to find_sources")
+        opened = open_bytes(self.name, self.read(), self.path.suffix.lower())
         if not isinstance(opened, Page) or opened.mhtml:
             return opened
         path = self.path.resolve()
@@ -59,19 +110,30 @@ class DataSource(Source):
     data: bytes | str = field(repr=False)
     url: str | None = None
 
+    @property
+    def key(self) -> str:
+        return f"{self.url or self.name} {self.mark()}"
+
+    def mark(self, known: str = "") -> str:
+        return mark_data(self.data.encode(errors="replace") if isinstance(self.data, str) else self.data)
+
     def open(self) -> Page | Pixels:
         if isinstance(self.data, str):
             document = Resource(self.data.encode(errors="replace"), "text/html; charset=utf-8")
             return Page(name=self.name, url=self.url, document=document)
-        opened = _open_bytes(self.name, self.data)
+        opened = open_bytes(self.name, self.data)
         return replace(opened, url=self.url) if isinstance(opened, Page) and opened.document else opened
 
 
 @dataclass(frozen=True)
 class UrlSource(Source):
-    """A page on the web. `url` may hold a user and password, which `name` leaves out."""
+    """A page on the web. `url` may hold a user and password, which `name` leaves out.
+
+    robots.txt applies to one that is `listed`, since nobody chose it by hand.
+    """
 
     url: str = field(repr=False)
+    listed: bool = False
 
     def open(self) -> Page:
         return Page(name=self.name, url=self.url, fetched=True)
@@ -108,7 +170,7 @@ def unreadable(name: str, error: OSError | ValueError) -> InputError:
     return InputError(name, "unreadable", getattr(error, "strerror", None) or str(error))
 
 
-def _open_bytes(name: str, data: bytes, suffix: str = "") -> Page | Pixels:
+def open_bytes(name: str, data: bytes, suffix: str = "") -> Page | Pixels:
     if not data or data.isspace():
         raise InputError(name, "empty file")
     if is_mhtml(data):

@@ -10,7 +10,7 @@ from pathlib import PurePath
 
 from imgfilter.errors import InputError
 from imgfilter.images import IMAGE_SUFFIXES
-from imgfilter.sources.kinds import HTML_SUFFIXES, MHTML_SUFFIXES, FailedSource
+from imgfilter.sources.kinds import HTML_SUFFIXES, MHTML_SUFFIXES, WARC_SUFFIXES, FailedSource
 
 LIST_SUFFIXES = frozenset({".txt", ".csv", ".tsv", ".jsonl", ".ndjson"})
 INPUT_SUFFIXES = HTML_SUFFIXES | MHTML_SUFFIXES | frozenset(IMAGE_SUFFIXES)
@@ -32,7 +32,11 @@ def read_list(name: str, text: str, suffix: str, column: str | None) -> Iterator
 
 
 def _is_entry(cell: str) -> bool:
-    return bool(_ENTRY.match(cell)) or PurePath(cell).suffix.lower() in INPUT_SUFFIXES
+    return (
+        bool(_ENTRY.match(cell))
+        or PurePath(cell).suffix.lower() in INPUT_SUFFIXES
+        or cell.lower().endswith(WARC_SUFFIXES)
+    )
 
 
 def _named_column(names: Sequence[str], column: str | None) -> int | None:

@@ -1,0 +1,92 @@
+"""Load the kernels before the first input needs them. On a cold cache, one process compiles and the others wait."""
+
+import hashlib
+import logging
+import tempfile
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+
+from imgfilter.options import Options
+
+_lock = threading.Lock()
+_loaded: set[str] = set()
+
+
+class _Cold(BaseException):
+    """A kernel is not in the cache. It is no Exception, so that numba lets it through."""
+
+
+def load_text_kernels() -> None:
+    from imgfilter.text import clean
+
+    _load("text", lambda: clean("<title>A</title><p>Some words.</p><p>Some <a href=/>more</a>.</p>"))
+
+
+def load_picture_kernels(options: Options) -> None:
+    from imgfilter.pictures import detect
+    from imgfilter.pipeline.fingerprints import picture_fingerprint
+
+    def rehearse() -> None:
+        pixels = np.full((192, 256, 3), 255, np.uint8)
+        pixels[32:160, 32:224] = (np.arange(128 * 192 * 3) ** 2 % 199).reshape(128, 192, 3)
+        detect(pixels, options)
+        picture_fingerprint(pixels)
+
+    _load(options.method, rehearse)
+
+
+def _load(name: str, rehearse: Callable[[], object]) -> None:
+    with _lock:
+        if name in _loaded:
+            return
+        try:
+            with _before_compiling(_refuse):
+                rehearse()
+        except _Cold:
+            with _turn(), _before_compiling(_announce):
+                rehearse()
+        _loaded.add(name)
+
+
+def _refuse() -> None:
+    raise _Cold
+
+
+@cache
+def _announce() -> None:
+    logging.getLogger("imgfilter").warning("Compiling for this processor. It takes about half a minute, only once.")
+
+
+@contextmanager
+def _turn() -> Iterator[None]:
+    """Wait for the user's other processes that are compiling."""
+    from filelock import FileLock
+
+    user = hashlib.sha256(bytes(Path("~").expanduser())).hexdigest()[:12]
+    with ExitStack() as held:
+        with suppress(OSError):  # with nowhere to put a lock, each compiles for itself
+            held.enter_context(FileLock(Path(tempfile.gettempdir(), f"imgfilter-{user}.lock")))
+        yield
+
+
+@contextmanager
+def _before_compiling(act: Callable[[], None]) -> Iterator[None]:
+    from numba.core import event
+
+    thread = threading.current_thread()
+
+    class Listener(event.Listener):  # type: ignore[misc]
+        def on_start(self, _: object) -> None:
+            if threading.current_thread() is thread:
+                act()
+
+        def on_end(self, _: object) -> None:
+            pass
+
+    with event.install_listener("numba:compile", Listener()):
+        yield
