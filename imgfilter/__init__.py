@@ -13,23 +13,29 @@ if TYPE_CHECKING:
     from imgfilter.pictures import order_filter as order_filter
     from imgfilter.pipeline import Extractor as Extractor
     from imgfilter.pipeline import extract as extract
+    from imgfilter.pipeline.splitting import split as split
     from imgfilter.record import Record as Record
+    from imgfilter.subpages import SubPage as SubPage
     from imgfilter.text import Article as Article
     from imgfilter.text import Query as Query
     from imgfilter.text import clean as clean
+    from imgfilter.topics.classifier import Classifier as Classifier
 
 # Loaded on first use, so that importing the package costs neither numba nor a browser driver.
 _HOMES = {
     "Article": "text",
+    "Classifier": "topics.classifier",
     "Extractor": "pipeline",
     "Options": "options",
     "Picture": "model",
     "Query": "text",
     "Record": "record",
+    "SubPage": "subpages",
     "clean": "text",
     "extract": "pipeline",
     "find_pictures": "pictures",
     "order_filter": "pictures",
+    "split": "pipeline.splitting",
 }
 
 __all__ = ["ArgumentError", "ImgfilterError", "InputError", "SetupError", "__version__"]

@@ -74,7 +74,7 @@ class Article:
     def markdown(self) -> str:
         """The body with its headings, lists, tables, code, links and pictures."""
         noise = {element for element, role in self._pictures.items() if role != "content"}
-        return to_markdown(self.tree, self._illustrated, self._base, noise)
+        return to_markdown(self.tree, self.illustrated, self._base, noise)
 
     @cached_property
     def keywords(self) -> list[str]:
@@ -88,7 +88,7 @@ class Article:
     @cached_property
     def links(self) -> list[Link]:
         """The links in the body. They are absolute if the page's address is known."""
-        return links_in(self.tree, self._illustrated, self.url or "", self._base)
+        return links_in(self.tree, self.illustrated, self.url or "", self._base)
 
     def role_of(self, node: int) -> Role:
         """The role of a rendered page's element, by its number. One that is not in the page is decoration."""
@@ -120,7 +120,7 @@ class Article:
         return {element: self._roles.role(element) for element in self.tree.find("img")}
 
     @cached_property
-    def _illustrated(self) -> list[int]:
+    def illustrated(self) -> list[int]:
         """The body, and the blocks of its pictures."""
         blocks = (self.tree.blocks_in(element)[0] for element, role in self._pictures.items() if role == "content")
         return sorted({*self.body, *blocks})
