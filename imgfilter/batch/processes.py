@@ -132,10 +132,13 @@ def _serve(pipe: Connection, options: Options, inherited: list[Connection]) -> N
         except BaseException:
             os._exit(1)  # the parent would wait for ever
 
+    def answer_soon(number: int, done: Future[Outcome]) -> None:
+        sender.submit(answer, number, done)  # so that work goes on while the parent is busy
+
     with suppress(EOFError, OSError):
         while True:
             number, source, folder, waits = pipe.recv()
             job = pools[waits].submit(work, extractor, source, folder)
-            job.add_done_callback(partial(sender.submit, answer, number))
+            job.add_done_callback(partial(answer_soon, number))
     extractor.close()
     os._exit(0)  # without waiting for threads whose results nobody wants

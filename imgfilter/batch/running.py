@@ -40,7 +40,7 @@ class Batch:
         jobs: int | None = None,
         scheduler: str | None = None,
     ) -> None:
-        self.inputs = [os.fspath(inputs)] if isinstance(inputs, str | os.PathLike) else list(map(os.fspath, inputs))
+        self.inputs = [os.fspath(each) for each in ([inputs] if isinstance(inputs, str) else inputs)]
         self.folder, self.options = Path(folder).expanduser(), options or Options()
         if jobs is not None and jobs < 1:
             raise ArgumentError(f"jobs must be 1 or more, not {jobs}")

@@ -75,7 +75,7 @@ class Progress:
         from rich.progress_bar import ProgressBar
 
         if not self._live:
-            console = Console(stderr=True)
+            console = Console(stderr=True, highlight=False)
             self._live = Live(console=console, auto_refresh=False, transient=True, redirect_stderr=False)
             self._live.start()
         self._live.update(Columns([ProgressBar(total, done, width=30), state]), refresh=True)

@@ -34,7 +34,7 @@ def picture_fingerprint(pixels: Pixels) -> str:
     from imgfilter_kernels.thumbnails import shrink
 
     cells = np.empty((SIDE, SIDE, 3), np.float32)
-    shrink(np.require(pixels, requirements="CW").reshape(len(pixels), -1), cells)
+    shrink(np.require(pixels, requirements=("C", "W")).reshape(len(pixels), -1), cells)
     colours = np.empty((4, 4, 3), np.float32)
     shrink(cells.astype(np.uint8).reshape(SIDE, -1), colours)
     levels = np.concatenate([(cells @ _GREY).ravel(), colours.ravel()]) + 0.5

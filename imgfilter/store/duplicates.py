@@ -28,8 +28,9 @@ _FIND_PICTURES = f"SELECT rowid, file, shape, levels FROM pictures WHERE hash IN
 
 # How far a copy may be from its original. They were set on every other screenshot and article of the corpus.
 _SHAPE_GAP = 0.06  # of the logarithm of width over height
-_CELL_GAP, _COLOUR_GAP = 14, 8  # levels, in the worst cell
-_MEAN_GAP = 0.1  # of the picture's contrast
+_CELL_GAP, _COLOUR_GAP = 28, 12  # levels, in the worst cell
+_MEAN_GAP = 0.15  # of the picture's contrast
+_SPOT_LEVELS, _SPOT_TIMES = 5, 6  # a cell that differs by this much more than the mean shows an edit, not noise
 _OWN_PASSAGE = 12  # shingles in a row that the other page lacks
 _LEAST_SHARED = (0.7, 0.9)  # of all shingles: with no sign of being another article, and with one
 
@@ -143,7 +144,8 @@ def _look_alike(one: NDArray[np.uint8], other: NDArray[np.uint8]) -> bool:
     grey, colour = gaps[: SIDE**2], gaps[SIDE**2 :]
     if grey.max() > _CELL_GAP or colour.max() > _COLOUR_GAP:
         return False
-    return not grey.any() or bool(np.sqrt(grey @ grey.astype(float) / SIDE**2) <= _MEAN_GAP * one[: SIDE**2].std())
+    mean = np.sqrt(grey @ grey.astype(float) / SIDE**2)
+    return bool(grey.max() <= _SPOT_LEVELS + _SPOT_TIMES * mean and mean <= _MEAN_GAP * one[: SIDE**2].std())
 
 
 def _read_alike(one: Line, other: Line) -> bool:

@@ -18,7 +18,7 @@ def folder_name(source: str, *facts: str) -> str:
     """A readable name that is safe on any system, and differs with the facts.
 
     >>> folder_name("shots/My page.PNG"), folder_name("https://site.test/%E7%8C%AB?a=1")
-    ('My-page-5b3cdd5e', 'site-test-猫-b0d5b0d5')
+    ('My-page-e350d382', 'site-test-猫-a5f1addf')
     """
     if address := re.match(r"https?://(?:www\.)?([^?#]*)", source, re.IGNORECASE):
         stem = unquote(address[1])

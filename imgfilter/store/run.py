@@ -51,15 +51,15 @@ class Run:
         `given` is the input in which it was found. With `again`, a source that was met is looked at anew.
         """
         key = _storable(source.key)
-        is_met = bool(self._database.execute("SELECT 1 FROM seen WHERE key = ?", (key,)).fetchone())
-        if is_met and not again:
+        met = self._database.execute("SELECT source FROM seen WHERE key = ?", (key,)).fetchone()
+        if met and not again:
             return None
-        name = self._folder.source_with(key) or self._free_name(source, key)
+        name = met[0] if met else self._name_for(source, key)
         self._database.execute("INSERT OR IGNORE INTO seen VALUES (?, ?, NULL)", (key, name))
         old = self._line_of(name)
         mark = source.mark(old["input"]["mark"] if old else "")
         if old and self._is_done(old, source, mark):
-            self.tally["earlier"] += not is_met
+            self.tally["earlier"] += not met
             self._count(old)
             return old
         if old:  # its copies must not rely on it any longer
@@ -108,18 +108,19 @@ class Run:
             return self._folder.line_of(name)
         return None
 
-    def _free_name(self, source: Source, key: str) -> str:
-        """The source's own name, unless another input has it, as the same relative path in another folder may."""
-        names = chain((_storable(source.name), key), (f"{key} ({number})" for number in count(2)))
-        return next(name for name in names if self._may_take(name, source))
+    def _name_for(self, source: Source, key: str) -> str:
+        """The name that the source had before, or its own. Another input may have that, as a relative path may."""
+        usual = filter(None, (self._folder.source_with(key), _storable(source.name), key))
+        names = chain(usual, (f"{key} ({number})" for number in count(2)))
+        return next(name for name in names if self._may_take(name, source, key))
 
-    def _may_take(self, name: str, source: Source) -> bool:
+    def _may_take(self, name: str, source: Source, key: str) -> bool:
         if self._database.execute("SELECT 1 FROM seen WHERE source = ?", (name,)).fetchone():
             return False
-        if not (old := self._line_of(name)) or old["status"] == "error":
+        if not (old := self._line_of(name)) or old["status"] == "error" or old["input"]["key"] == key:
             return True
-        key, mark = old["input"]["key"], old["input"]["mark"]
-        return isinstance(source, FileSource) and not os.path.lexists(key) and is_unchanged(source.path, mark)  # moved
+        has_moved = isinstance(source, FileSource) and not os.path.lexists(old["input"]["key"])
+        return has_moved and content_of(source.mark()) == content_of(old["input"]["mark"])
 
     def _is_done(self, old: Line, source: Source, mark: str) -> bool:
         was = old["input"]

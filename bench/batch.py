@@ -1,0 +1,90 @@
+"""What a batch itself costs: memory and time as inputs grow, resuming, and the Dask client's time for each input."""
+
+import argparse
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+
+import numpy as np
+import psutil
+from PIL import Image
+
+from bench.measuring import ROOT, print_table
+
+
+@contextmanager
+def dask_cluster(workers: int, *flags: str) -> Iterator[tuple[str, list[subprocess.Popen[bytes]]]]:
+    """A scheduler's address, and its workers' processes. All are on loopback."""
+    with tempfile.TemporaryDirectory() as folder, ExitStack() as running:
+
+        def start(*arguments: str) -> subprocess.Popen[bytes]:
+            local = "--host=127.0.0.1", "--no-dashboard", "--dashboard-address=127.0.0.1:0"
+            command = [sys.executable, "-m", "dask", *arguments, *local]
+            process = running.enter_context(subprocess.Popen(command, cwd=folder, stderr=subprocess.DEVNULL))
+            running.callback(process.kill)
+            return process
+
+        scheduler, note = start("scheduler", "--port=0", "--scheduler-file=address"), Path(folder, "address")
+        while not (note.exists() and note.read_text().endswith("}")):
+            assert scheduler.poll() is None
+            time.sleep(0.05)
+        address = json.loads(note.read_text())["address"]
+        yield address, [start("worker", address, "--nthreads=1", "--no-nanny", *flags) for _ in range(workers)]
+
+
+def write_screenshots(folder: Path, number: int) -> Path:
+    """Small ones, with one picture each, so that the batch's own work shows."""
+    photos = [Image.open(path).convert("RGB") for path in sorted(ROOT.glob("samples/pages/photos/*"))]
+    dice = np.random.default_rng(0)
+    folder.mkdir()
+    for index in range(number):
+        photo, (x, y) = photos[index % len(photos)], dice.integers(0, 200, 2)
+        page = Image.new("RGB", (320, 200), "white")
+        page.paste(photo.crop((x, y, x + 128, y + 96)), (40, 40))
+        page.save(folder / f"{index}.png", compress_level=1)
+    return folder
+
+
+def measure(*arguments: object) -> tuple[float, float, float]:
+    """Seconds in all, CPU seconds of the main process, and the peak MB of it and its workers together."""
+    began, peak, cpu = time.perf_counter(), 0, 0.0
+    command = [sys.executable, "-m", "imgfilter", "extract", *map(str, arguments)]
+    process = psutil.Popen(command, stderr=subprocess.DEVNULL)
+    while process.poll() is None:
+        with suppress(psutil.NoSuchProcess):
+            cpu = sum(process.cpu_times()[:2])
+            peak = max(peak, sum(each.memory_info().rss for each in (process, *process.children())))
+        time.sleep(0.02)
+    assert process.returncode == os.EX_OK
+    return time.perf_counter() - began, cpu, peak / 2**20
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--inputs", type=int, default=1000, help="the smaller batch; the larger has ten times as many")
+    number = parser.parse_args().inputs
+    with tempfile.TemporaryDirectory() as temporary:
+        root, rows = Path(temporary), []
+        for size in number, 10 * number:
+            command = write_screenshots(root / str(size), size), "-o", root / f"out-{size}"
+            seconds, cpu, peak = measure(*command)
+            again = measure(*command)[0]
+            rows.append([f"{size:,}", f"{seconds:.1f}", f"{1000 * cpu / size:.2f}", f"{peak:.0f}", f"{again:.1f}"])
+        print_table(["screenshots", "seconds", "main process, CPU ms each", "peak MB", "seconds to resume"], rows)
+        with dask_cluster(2) as (address, _):
+            idle = measure(root / str(number) / "0.png", "-o", root / "one", "--scheduler", address)[1]
+            cpu = measure(root / str(number), "-o", root / "all", "--scheduler", address)[1]
+        each = (cpu - idle) / (number - 1)
+        print_table(
+            ["Dask client, CPU ms each", "inputs a second at most"], [[f"{1000 * each:.2f}", f"{1 / each:.0f}"]]
+        )
+
+
+if __name__ == "__main__":
+    main()
