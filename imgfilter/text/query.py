@@ -2,7 +2,9 @@
 
 from bisect import bisect_left
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import accumulate
 from typing import Any, Literal
 
 import ahocorasick
@@ -10,7 +12,7 @@ import ahocorasick
 from imgfilter.errors import ArgumentError
 from imgfilter.text.article import Article
 from imgfilter.text.syntax import And, Node, Not, Term, parse_query
-from imgfilter.text.words import tokens
+from imgfilter.text.words import placed_tokens, tokens
 
 SNIPPET_MARGIN = 80  # characters on either side of the hit
 
@@ -82,8 +84,39 @@ class Query:
         if not self._holds(found):
             return None
         terms = [term for term, _, wanted in map(self._leaves.__getitem__, sorted(found)) if wanted]
-        snippet = (not terms[0].title_only and _snippet(text, terms[0])) or article.title if terms else ""
+        snippet = self.snippet(text) or article.title if terms else ""
         return Match(tuple(dict.fromkeys(term.text for term in terms)), snippet)
+
+    def hits(self, text: str, *, is_title: bool = False) -> list[tuple[int, int]]:
+        """The start and end of each stretch of a text that the query asks for, in order.
+
+        >>> Query("boat* NOT car").hits("Boats, a car")
+        [(0, 5)]
+        """
+        placed = placed_tokens(text)
+        # Where each token's leading space lies in the stream.
+        starts = list(accumulate((len(token) + 1 for token, _, _ in placed), initial=0))
+        hits: list[tuple[int, int]] = []
+        for first, last in sorted(self._wanted_in(f" {' '.join(token for token, _, _ in placed)} ", is_title)):
+            start, end = placed[bisect_left(starts, first)][1], placed[bisect_left(starts, last) - 1][2]
+            if hits and start <= hits[-1][1]:
+                start, end = hits[-1][0], max(end, hits.pop()[1])
+            hits.append((start, end))
+        return hits
+
+    def snippet(self, text: str) -> str:
+        """The text around the first hit, or nothing."""
+        for paragraph in text.split("\n\n"):
+            if any(self._wanted_in(_stream(paragraph))) and (hits := self.hits(paragraph)):
+                start, stop = max(0, hits[0][0] - SNIPPET_MARGIN), hits[0][1] + SNIPPET_MARGIN
+                return "…" * (start > 0) + " ".join(paragraph[start:stop].split()) + "…" * (stop < len(paragraph))
+        return ""
+
+    def _wanted_in(self, stream: str, is_title: bool = False) -> Iterator[tuple[int, int]]:
+        for last, pattern in self._automaton.iter(stream):
+            leaves = map(self._leaves.__getitem__, self._uses[pattern])
+            if any(wanted and (is_title or not term.title_only) for term, _, wanted in leaves):
+                yield last + 1 - len(pattern), last
 
     def _wire(self, node: Node, parent: _Gate, wanted: bool) -> None:
         if isinstance(node, Term):
@@ -121,15 +154,3 @@ def _stream(text: str) -> str:
 
 def _pattern(term: Term) -> str:
     return f" {' '.join(term.tokens)}{'' if term.prefix else ' '}"
-
-
-def _snippet(text: str, term: Term) -> str:
-    """The text around the term's first occurrence, or nothing."""
-    pattern = _pattern(term)
-    for paragraph in text.split("\n\n"):
-        if (at := _stream(paragraph).find(pattern)) >= 0:
-            # Folding changes lengths, so the hit's place in the text has to be searched for.
-            start = bisect_left(range(len(paragraph)), at + 2, key=lambda end: len(_stream(paragraph[:end]))) - 1
-            start, stop = max(0, start - SNIPPET_MARGIN), start + len(term.text) + SNIPPET_MARGIN
-            return "…" * (start > 0) + " ".join(paragraph[start:stop].split()) + "…" * (stop < len(paragraph))
-    return ""

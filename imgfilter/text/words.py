@@ -21,6 +21,8 @@ _TOKEN = re.compile(rf"{_WORD}|[{_SINGLE}{GAP}]|(?<!\.)\.(?={_LETTER})")
 _GAPS = re.compile(rf"\n[^\S\n]*\n\s*|(?<=[{_SINGLE}])\s*+[^\w\s{_SINGLE}][^\w{_SINGLE}]*+(?=[{_SINGLE}])")
 _UNSPACED_RUN = re.compile(rf"([{UNSPACED}]+)")
 _HAN = re.compile("[\u3400-\u9fff\U00020000-\U000323af]+")
+# A character with the marks that folding may join to it.
+_CLUSTER = re.compile(f".[{_MARKS}\u1160-\u11ff\u3099\u309a\uff9e\uff9f]*", re.DOTALL)
 _JOINERS = re.compile("[\xad\u200b-\u200f\u2060\ufe00-\ufe0f\ufeff]")
 
 
@@ -72,6 +74,18 @@ def tokens(text: str) -> list[str]:
     ['c++', 'and', 'node', '.', 'js', '其', '中', '¶', '国', '家']
     """
     return _TOKEN.findall(_GAPS.sub(GAP, fold(text)))
+
+
+def placed_tokens(text: str) -> list[tuple[str, int, int]]:
+    """`tokens`, each with its start and end in the text as given. Slower, and meant for showing hits.
+
+    >>> placed_tokens("Große ﬁle")
+    [('grosse', 0, 5), ('file', 6, 9)]
+    """
+    pieces = [(fold(piece[0]), piece.span()) for piece in _CLUSTER.finditer(text)]
+    spans = [span for folded, span in pieces for _ in folded]
+    gapped = _GAPS.sub(lambda gap: GAP.ljust(len(gap[0])), "".join(folded for folded, _ in pieces))
+    return [(token[0], spans[token.start()][0], spans[token.end() - 1][1]) for token in _TOKEN.finditer(gapped)]
 
 
 def words(text: str, *, simplify: bool = True) -> list[str]:

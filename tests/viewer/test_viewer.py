@@ -1,0 +1,144 @@
+import json
+import shutil
+import subprocess
+import sys
+from contextlib import contextmanager
+
+import httpx
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from imgfilter.render import find_browser
+from imgfilter.search import Index
+from imgfilter.viewer.server import create_app
+from tests.command import SAMPLES, imgfilter, records_in
+
+HOSTILE = """<title>&lt;script&gt;window.ran=1&lt;/script&gt;</title><script>window.ran = 1</script>
+<p>This paragraph about markup shows &lt;img src=x onerror="window.ran=1"&gt; as text, and the reader sees just that.</p>"""
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    inputs, out = tmp_path_factory.mktemp("inputs"), tmp_path_factory.mktemp("out")
+    shutil.copytree(SAMPLES / "pages" / "photos", inputs / "photos")
+    for name in ("pages/journal.html", "pages/style.css", "screenshots/coffee.png"):
+        shutil.copy(SAMPLES / name, inputs)
+    (inputs / "hostile.html").write_text(HOSTILE)
+    (inputs / "cut.png").write_bytes((inputs / "coffee.png").read_bytes()[:5000])
+    names = "journal.html", "coffee.png", "hostile.html", "cut.png"
+    imgfilter("extract", *names, "--offline", "--keep-page", "-o", out, cwd=inputs)
+    return out
+
+
+@contextmanager
+def viewing(folder, *flags):
+    command = [sys.executable, "-m", "imgfilter", "view", folder, "--port", "0", *flags]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
+        try:
+            yield process.stdout.readline().strip()
+        finally:
+            process.terminate()
+
+
+@pytest.fixture(scope="module")
+def url(folder):
+    with viewing(folder) as address:
+        yield address
+
+
+@pytest.fixture
+def page(url):
+    flags = ["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1", "--disable-background-networking"]
+    with sync_playwright() as playwright:
+        page = playwright.chromium.launch(executable_path=find_browser(), args=flags).new_page()
+        page.goto(url)
+        yield page
+
+
+def test_the_gallery_is_filtered_by_keyboard(page):
+    tiles = page.locator(".tiles img")
+    expect(tiles).to_have_count(4)  # the fifth is a duplicate or the cat
+    assert all(tiles.evaluate_all("images => images.map(image => image.naturalWidth)"))
+    page.keyboard.press("/")
+    page.keyboard.type("equator\n")
+    expect(tiles).to_have_count(3)
+    page.select_option("[name=role]", "content")
+    page.keyboard.press("Enter")
+    expect(tiles).to_have_count(1)
+    page.locator(".tiles a").press("Enter")
+    expect(page.locator("mark")).to_have_text(["equator"])
+    expect(page.locator(".boxes rect")).to_have_count(3)
+
+
+def test_a_screenshot_shows_with_its_boxes(page, url):
+    page.goto(f"{url}pages")
+    page.get_by_role("link", name="coffee.png").click()
+    expect(page.locator(".boxes rect")).to_have_count(2)
+    assert httpx.get(f"{page.url}/image").headers["content-type"] == "image/jpeg"
+
+
+def test_errors_by_cause(page):
+    page.get_by_role("link", name="Errors").click()
+    page.get_by_role("link", name="damaged or truncated image").click()
+    expect(page.locator(".hits a")).to_have_text(["cut.png"])
+
+
+def test_a_page_s_text_stays_text(page, url):
+    page.goto(f"{url}pages?q=markup")
+    page.locator(".hits a").click()
+    expect(page.locator("article")).to_contain_text("<img src=x onerror=")
+    assert page.evaluate("window.ran") is None
+
+
+@pytest.mark.parametrize("scheme", ["light", "dark"])
+def test_a_phone_gets_sub_pages_and_never_scrolls_sideways(page, url, scheme):
+    page.set_viewport_size({"width": 360, "height": 640})
+    page.emulate_media(color_scheme=scheme)
+    for path in ("", "errors", "lab", "pages?q=a+AND", "pages?q=equator"):
+        page.goto(url + path)
+        assert page.evaluate("document.documentElement.scrollWidth") <= 360
+    assert (page.evaluate("getComputedStyle(document.body).backgroundColor") == "rgb(255, 255, 255)") == (
+        scheme == "light"
+    )
+    page.locator(".hits a").click()
+    expect(page.frame_locator(".phone").locator("body")).to_contain_text("rockets launch", timeout=60_000)
+    assert page.evaluate("document.documentElement.scrollWidth") <= 360
+
+
+def test_the_lab_shows_the_stages_and_follows_its_controls(page, url):
+    page.goto(f"{url}lab")
+    page.set_input_files("[name=image]", SAMPLES / "screenshots" / "journal.png")
+    expect(page.locator("#stages figcaption").last).to_have_text("Default detector: 3 found", timeout=60_000)
+    page.fill("[name=threshold]", "255")
+    expect(page.locator("#stages figcaption").nth(2)).to_have_text("Classic method: 1 found")
+    page.set_input_files("[name=image]", SAMPLES / "README.md")
+    expect(page.locator("#stages")).to_contain_text("README.md: not an image")
+
+
+def test_other_hosts_and_origins_are_refused(url):
+    assert httpx.get(url).status_code == 200
+    assert httpx.get(url, headers={"Host": "rebound.invalid"}).status_code == 403
+    assert httpx.post(f"{url}lab", headers={"Origin": "http://other.invalid"}).status_code == 403
+
+
+def test_a_token_is_asked_for(folder):
+    with viewing(folder, "--token", "a-long-secret") as address, httpx.Client(follow_redirects=True) as client:
+        bare = address.partition("?")[0]
+        assert [client.get(bare + path).status_code for path in ("", "?token=wrong", "pages/1/image")] == [403] * 3
+        assert client.get(address).url == bare
+        assert client.get(f"{bare}pages").status_code == 200
+
+
+def test_only_the_folder_s_results_are_served(folder, tmp_path):
+    out = shutil.copytree(folder, tmp_path / "out")
+    secret = shutil.copy(SAMPLES / "screenshots" / "gallery.png", tmp_path / "secret.png")
+    record = next(each for each in records_in(out) if each["source"] == "journal.html")
+    (out / record["pictures"][0]["file"]).unlink()
+    (out / record["pictures"][0]["file"]).symlink_to(secret)
+    record["pictures"][1]["file"] = "../secret.png"
+    (out / "records.jsonl").write_text(json.dumps(record) + "\n")
+    with Index(out) as index:
+        client, number = create_app(index, {"localhost"}, None).test_client(), index.search("equator")[0].number
+        answers = [client.get(f"/pages/{number}/pictures/{place}?small").status_code for place in range(4)]
+        assert answers == [404, 404, 200, 404]
+        assert client.get("/records.jsonl").status_code == 404
