@@ -1,5 +1,6 @@
 """The default detector: the order filter and a map of cells propose boxes, and boosted trees choose among them."""
 
+import math
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -24,9 +25,10 @@ LEAST_PROPOSAL = 30  # pixels
 _LEAST_SCORE = 0.4
 _MOST_SHARED = 0.3
 
-# A page counts as 2x or 3x only when its text clearly says so, since a wrong guess would lose small pictures.
-_SCALES_FROM = {3: 2.65, 2: 1.7}
-_LEAST_TEXT_CELLS = 50
+_USUAL_WIDTHS = range(320, 481), range(960, 2561)  # CSS pixels: phones, and desktops
+# What an unusual width counts against each scale, in doublings. Too high a guess would lose small pictures.
+_UNUSUAL_WIDTH = {1: 0.4, 2: 0.7, 3: 1.0}
+_LEAST_TEXT_SAMPLES = 12
 
 
 @dataclass(frozen=True)
@@ -62,11 +64,16 @@ class Detector:
 
 
 def guess_scale(maps: Floats) -> int:
-    """The image pixels in a CSS pixel, as the page's text suggests."""
-    sample = maps[::2, ::2]
+    """The image pixels in a CSS pixel, as the size of the page's text and its width suggest."""
+    sample, width = maps[::3, ::3], maps.shape[1] * CELL
     guesses = sample[..., SCALE][sample[..., TEXT] > 0]
-    scale = 2 ** float(np.median(guesses)) if len(guesses) >= _LEAST_TEXT_CELLS / 4 else 1
-    return next((whole for whole, least in _SCALES_FROM.items() if scale >= least), 1)
+    doublings = float(guesses.mean()) if len(guesses) >= _LEAST_TEXT_SAMPLES else 0
+
+    def doubt(scale: int) -> float:
+        usual = any(width // scale in widths for widths in _USUAL_WIDTHS)
+        return abs(doublings - math.log2(scale)) + (0 if usual else _UNUSUAL_WIDTH[scale])
+
+    return min(_UNUSUAL_WIDTH, key=doubt)
 
 
 @cache

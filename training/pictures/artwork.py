@@ -92,10 +92,21 @@ class Artwork:
             font = ImageFont.truetype(dice.choice(fonts), points)
             ImageDraw.Draw(image).text((x, y), line, ink, font, stroke_width=dice.choice([0, 0, points // 25]))
             y += int(points * 1.3)
+        if dice.random() < 0.4:
+            button = (x, y + 4, x + half[0] // 3, y + 4 + min(half[1] // 4, half[0] // 9))
+            ImageDraw.Draw(image).rounded_rectangle(button, dice.choice([0, 6, 30]), self.colour())
         return image
 
     def figure(self) -> Image.Image:
-        return _opened(self.dice.choice(self.dice.choice(self.figures)))
+        pool = self.dice.choice(self.figures)
+        if self.dice.random() < 0.8:
+            return _opened(self.dice.choice(pool))
+        panels = [ImageOps.contain(_opened(self.dice.choice(pool)), (260, 220)) for _ in range(self.dice.randint(2, 3))]
+        row, x = Image.new("RGBA", (sum(panel.width + 14 for panel in panels), 220), "white"), 7
+        for panel in panels:
+            row.alpha_composite(panel, (x, (220 - panel.height) // 2))
+            x += panel.width + 14
+        return row
 
     def encode(self, image: Image.Image) -> bytes:
         file = io.BytesIO()

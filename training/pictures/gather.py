@@ -29,7 +29,7 @@ MATERIAL = """openclipart-png mate-backgrounds ukui-wallpapers lomiri-wallpapers
     fonts-roboto-unhinted fonts-lobster fonts-ebgaramond fonts-league-spartan fonts-font-awesome fonts-dancingscript
     fonts-arphic-ukai""".split()  # noqa: SIM905
 PAGES_PER_PACKAGE = 8
-GENERATED_PAGES = 420
+GENERATED_PAGES = 600
 SCREENS = [(1280, 1)] * 4 + [
     (1366, 1),
     (1440, 1),

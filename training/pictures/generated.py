@@ -143,7 +143,8 @@ class GeneratedPage:
 
     def part(self, width):
         makers = [self.cards] * 4 + [self.gallery, self.listing, self.listing, self.article, self.article]
-        makers += [self.figure, self.figure, self.diagram, self.table, self.code, self.headline, self.tiles, self.wide]
+        makers += [self.figure, self.figure, self.diagram, self.table, self.code, self.headline, self.tiles]
+        makers += [self.wide, self.wide]
         heading = self.pick(["", f"<h2>{self.words(8, 30)}</h2>", self.navigation(width) * (self.dice.random() < 0.4)])
         return f'<div style="margin-bottom:{self.pick([0, 10, 30])}px">{heading}{self.pick(makers)(width)}</div>'
 
@@ -162,6 +163,8 @@ class GeneratedPage:
         extras = self.pick(["", self.button(), f"<a>¥{self.dice.randrange(999)} ★★★★☆</a>"])
         badge = self.pick(["", "", f'<small style="position:absolute;top:6px;left:6px;{self.loud()}">1:25 ▶</small>'])
 
+        bar = self.pick(["background:#000;color:#fff", self.loud(), self.panel()]) * (not over and self.dice.random() < 0.2)
+
         def card(side):
             inner = side - 2 * inset
             picture = self.picture(inner, min(450, int(inner * aspect)), self.pick([kind] * 5 + [self.kind()]), frame)
@@ -169,6 +172,8 @@ class GeneratedPage:
             if over:
                 picture += f'<div style="position:absolute;inset:auto 0 0;padding:5px;color:#fff;background:{shade}">'
                 picture += f"{title}</div>"
+            if bar:
+                return f'<div>{picture}<div style="{bar};white-space:nowrap;overflow:hidden">{title}</div></div>'
             below = "" if over else f'<div style="padding:6px">{title}<p>{self.words(0, side // 4)}</p>{extras}</div>'
             top = f'<div style="position:relative">{picture}{badge}</div>'
             return f'<div style="text-align:{align};{panel};padding:{inset}px">{top}{below}</div>'
@@ -206,8 +211,19 @@ class GeneratedPage:
         return f'<div style="display:flow-root">{self.paragraph()}{picture}{self.paragraph()}{self.paragraph()}</div>'
 
     def wide(self, width):
-        height = self.pick([60, 90, 120, 200, min(450, width // 2)])
-        return self.picture(width, height, self.pick(["banner", "banner", "photo"]), self.frame())
+        """A banner, or a slider with a menu or thumbnails on it."""
+        height = self.pick([60, 90, 120, 200, min(450, width // 2), min(400, width // 2)])
+        picture = self.picture(width, height, self.pick(["banner", "banner", "photo"]), self.frame())
+        upon = ""
+        if height > 200 and self.dice.random() < 0.5:
+            links = "".join(f"<p>{self.words(6, 16)} ›</p>" for _ in range(height // 40))
+            shade = self.pick(["#0007", "#000b", "#fffd", self.accent])
+            upon = f'<div style="position:absolute;inset:0 80% 0 0;padding:9px;overflow:hidden;background:{shade}">'
+            upon += f"{links}</div>"
+        elif height > 200:
+            small = "".join(self.picture(90, 52, "photo", "border:2px solid #fff") for _ in range(width // 200))
+            upon = f'<div style="position:absolute;bottom:12px;left:20%;display:flex;gap:10px">{small}</div>'
+        return f'<div style="position:relative;color:#fff">{picture}{upon}</div>'
 
     def figure(self, width):
         image = self.art.figure()

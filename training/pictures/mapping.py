@@ -113,8 +113,8 @@ def _loss(told: torch.Tensor, target: torch.Tensor) -> torch.Tensor:
         return (left + right) * (top + bottom)
 
     common = area(torch.minimum(found, true))
-    loss += 12 * (-(common / (area(found) + area(true) - common)).log() * target[:, SHARE]).mean() * 4
-    return loss + 0.5 * ((scale[:, 0] - target[:, SCALE]).square() * target[:, TEXT]).mean()
+    loss += 48 * (-(common / (area(found) + area(true) - common)).log() * target[:, SHARE]).mean()
+    return loss + 1.5 * ((scale[:, 0] - target[:, SCALE]).square() * target[:, TEXT]).mean()
 
 
 def fit_mapping(samples: list[Sample], mix: dict[str, float], steps: int, rate: float, start=None) -> dict:
