@@ -14,6 +14,7 @@ import threading
 import time
 from collections.abc import Awaitable, Coroutine, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
@@ -28,6 +29,7 @@ from imgfilter.render import capture
 from imgfilter.render.browser import Browser
 from imgfilter.render.gate import Resolver, resolve
 from imgfilter.render.login import Login
+from imgfilter.render.looks import read_looks
 from imgfilter.render.serving import Server
 
 if TYPE_CHECKING:
@@ -141,7 +143,11 @@ class View:
         self.robots = {**tab.traffic.robots, "": response.headers.get("x-robots-tag", "") if response else ""}
 
     def screenshot(self) -> Pixels:
-        """The page from its first row to `layout.height`."""
+        """The page from its first row to `layout.height`. It is taken once."""
+        return self._pixels
+
+    @cached_property
+    def _pixels(self) -> Pixels:
         layout = self.layout
         pixels = np.zeros((layout.height, layout.width, 3), np.uint8)
         for tile in capture.tiles(layout, self._options.window[1]):
@@ -153,6 +159,10 @@ class View:
             else:
                 pixels[y : y + part.shape[0], x : x + part.shape[1]] = part
         return pixels
+
+    def looks(self) -> Layout:
+        """The layout again, with each element's box and style in its HTML."""
+        return self._wait(read_looks(self._tab.session, self.layout, self._options, self._server.restore_urls))
 
     def mhtml(self) -> bytes:
         if self._page.mhtml:

@@ -47,6 +47,11 @@ class Article:
         return self._metadata.title
 
     @property
+    def headline(self) -> int | None:
+        """The element of `tree` that shows the title."""
+        return self._metadata.headline
+
+    @property
     def author(self) -> str | None:
         return self._metadata.author
 
