@@ -11,8 +11,8 @@ from typing import Any, Self
 
 from imgfilter.errors import ArgumentError, InputError
 from imgfilter.search.expression import translate
-from imgfilter.search.tables import INDEX, Line, catch_up, connect
-from imgfilter.store import read_records
+from imgfilter.search.tables import INDEX, catch_up, connect
+from imgfilter.store.records import Line, read_records
 from imgfilter.text import Query
 
 _TITLE_WEIGHT = 5

@@ -6,15 +6,12 @@ import sqlite3
 import zlib
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
 
-from imgfilter.store import RECORDS, read_records
+from imgfilter.store.records import RECORDS, Line, read_records
 from imgfilter.text.words import tokens
 from imgfilter.version import __version__
 
 INDEX = "search.sqlite"
-
-Line = dict[str, Any]
 
 _SCHEMA = """
 CREATE TABLE state (stamp TEXT, inode INTEGER, end INTEGER, tail INTEGER);

@@ -1,29 +1,36 @@
 """The only files that the viewer reads: those that a record names."""
 
 import io
+from contextlib import suppress
 from pathlib import Path
 
 from PIL import Image
 
-from imgfilter.images import load_pixels
-from imgfilter.model import Pixels
-from imgfilter.search.tables import Line
+from imgfilter.errors import ArgumentError
+from imgfilter.images import ImageLike, load_pixels
+from imgfilter.sources.marks import is_unchanged
+from imgfilter.store.files import path_in
+from imgfilter.store.records import Line
 
 
 def stored_file(folder: Path, entry: Line | None) -> Path | None:
     """The file of a record's entry, if it is there and inside the folder."""
-    if not entry or "file" not in entry:
-        return None
-    path = (folder / entry["file"]).resolve()
-    return path if path.is_relative_to(folder.resolve()) and path.is_file() else None
+    with suppress(ArgumentError):
+        if entry and entry.get("file") and (path := path_in(folder.absolute(), entry["file"])).is_file():
+            return path
+    return None
 
 
 def page_image(folder: Path, line: Line) -> Path | None:
-    """A kept page's screenshot, or the screenshot that was the input."""
+    """A kept page's screenshot, or the screenshot that was the input, if it has not changed since."""
+    given = line.get("input", {})
+    is_screenshot = line.get("size") and not line["url"] and "@" in given.get("mark", "")
+    if is_screenshot and is_unchanged(given["key"], given["mark"]):
+        return Path(given["key"])
     return stored_file(folder, line.get("screenshot"))
 
 
-def preview(image: Path | Pixels, most: tuple[int, int]) -> bytes:
+def preview(image: ImageLike, most: tuple[int, int]) -> bytes:
     """A JPEG that fits into (width, height). Whatever the file holds, the browser gets only pixels."""
     small, file = Image.fromarray(load_pixels(image)), io.BytesIO()
     small.thumbnail(most, Image.Resampling.BILINEAR)

@@ -17,7 +17,7 @@ from imgfilter.model import Role
 from imgfilter.options import Options
 from imgfilter.pictures import check_options, detect
 from imgfilter.search import Filters, Index
-from imgfilter.search.tables import Line
+from imgfilter.store.records import Line
 from imgfilter.text import Query
 from imgfilter.viewer.files import page_image, preview, stored_file
 

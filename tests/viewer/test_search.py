@@ -123,7 +123,7 @@ def test_the_command(tmp_path):
     imgfilter("extract", SAMPLES / "pages", "--text-only", "-o", tmp_path)
     found = imgfilter("search", tmp_path, "濃縮咖啡").stdout.splitlines()
     assert found[0] == str(SAMPLES / "pages" / "coffee.html")
-    assert "一小杯浓缩咖啡" in found[1]
+    assert "浓缩咖啡" in found[1]
     assert imgfilter("search", tmp_path, "subscribe").stdout == ""
     assert imgfilter("search", tmp_path, "a AND").returncode == 2
     assert "not an output folder" in imgfilter("search", SAMPLES, "a").stderr

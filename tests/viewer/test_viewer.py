@@ -57,7 +57,7 @@ def page(url):
 
 def test_the_gallery_is_filtered_by_keyboard(page):
     tiles = page.locator(".tiles img")
-    expect(tiles).to_have_count(4)  # the fifth is a duplicate or the cat
+    expect(tiles).to_have_count(5)
     assert all(tiles.evaluate_all("images => images.map(image => image.naturalWidth)"))
     page.keyboard.press("/")
     page.keyboard.type("equator\n")
