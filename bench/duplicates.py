@@ -169,7 +169,7 @@ def main() -> None:
         "pictures": picture_scores(arguments.corpus, arguments.half),
     }
     rows = ([name, s.others, s.made.total(), f"{s.precision:.3f}", f"{s.recall:.3f}"] for name, s in scores.items())
-    print_table(["", "originals", "altered copies", "precision", "recall"], rows)
+    print_table(["", "unaltered", "altered copies", "precision", "recall"], rows)
     kinds = ([kind, f"{s.found[kind] / made:.3f}"] for s in scores.values() for kind, made in s.made.items())
     print_table(["alteration", "recall"], kinds)
 

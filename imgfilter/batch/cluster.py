@@ -1,5 +1,6 @@
 """Workers on a Dask cluster. Inputs and results travel as bytes, so it needs none of our files."""
 
+import logging
 import pickle
 import queue
 import tempfile
@@ -7,6 +8,8 @@ import threading
 import time
 import uuid
 import warnings
+from collections import deque
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from importlib.metadata import version
@@ -22,7 +25,8 @@ from imgfilter.store import Task
 from imgfilter.version import __version__
 
 _SHIPPED = ("model", "storage_state")
-_TASKS_PER_THREAD, _LEAST_TASKS = 3, 8
+_PARCELS_PER_THREAD, _LEAST_PARCELS = 3, 4
+_PARCEL_SECONDS, _PARCEL_INPUTS, _PARCEL_BYTES = 1, 32, 16 << 20  # the most that goes into one
 _MOST_BYTES = 1 << 30  # of inputs under way, which the scheduler holds in memory
 _MOST_ROUNDS = 8  # of opening a page with the files that it asked for the last time
 _RECOUNT_SECONDS = 5
@@ -40,9 +44,18 @@ class _Trip:
     task: Task
     asked: set[str] = field(default_factory=set)
     known: set[str] | None = None
-    size: int = 0
     rounds: int = 0
-    has_killed: bool = False
+
+
+@dataclass
+class _Parcel:
+    """The trips of one Dask task, which costs us several times what an input does."""
+
+    trips: list[_Trip] = field(default_factory=list)
+    loads: list[bytes] = field(default_factory=list)
+    size: int = 0
+    is_trial: bool = False
+    """It holds one input alone, to learn whether that is what killed workers."""
 
 
 class Cluster:
@@ -57,7 +70,9 @@ class Cluster:
         except (OSError, ValueError) as error:
             raise ArgumentError(f"no Dask scheduler answers at {address}: {error}") from error
         warnings.filterwarnings("ignore", "Sending large graph")  # scattered data would die with its worker
-        self._trips: dict[Any, _Trip] = {}
+        self._open, self._suspects = _Parcel(), deque[_Trip]()
+        self._sent: dict[Any, _Parcel] = {}
+        self._seconds_each: float = _PARCEL_SECONDS
         self._ended = queue.SimpleQueue[Any]()
         self._bytes, self._room, self._counted = 0, 0, -float("inf")
         for worker, found in self._client.run(version, "imgfilter", on_error="return").items():
@@ -72,61 +87,81 @@ class Cluster:
             self._check_connection()
             threads = sum(self._client.nthreads().values())
             if not threads and not self._room:
-                warnings.warn(f"the cluster at {self._address} has no worker yet; waiting for one", stacklevel=1)
-            self._room, self._counted = max(_TASKS_PER_THREAD * threads, _LEAST_TASKS), time.monotonic()
-        return len(self._trips) < self._room and self._bytes < _MOST_BYTES
+                logging.getLogger("imgfilter").warning("The cluster has no worker yet. Waiting for one.")
+            self._room, self._counted = max(_PARCELS_PER_THREAD * threads, _LEAST_PARCELS), time.monotonic()
+        return len(self._sent) < self._room and self._bytes < _MOST_BYTES
 
     def submit(self, task: Task) -> None:
-        self._send(_Trip(task))
+        self._add(_Trip(task))
 
     def collect(self, timeout: float) -> list[tuple[Task, Outcome]]:
-        from distributed import KilledWorker
-
         self._check_connection()
-        futures = []
-        with suppress(queue.Empty):
-            futures.append(self._ended.get(timeout=timeout))
-            while True:
-                futures.append(self._ended.get_nowait())
-        if any(future.cancelled() for future in futures):
-            raise self._lost()
-        results = dict(self._client.gather([each for each in futures if each.status != "error"], errors="skip"))
-        ended = []
-        for future in futures:
-            trip = self._trips.pop(future)
-            self._bytes -= trip.size
-            if future.key in results:
-                outcome = pickle.loads(results[future.key])
-                if self._lacked_files(trip, outcome):
-                    self._send(trip)
-                else:
-                    ended.append((trip.task, outcome))
-            elif not isinstance(error := future.exception(), KilledWorker | None):
-                raise error if isinstance(error, ImgfilterError) else SetupError(f"a worker failed: {error!r}")
-            elif trip.has_killed:
-                detail = "its workers died; it may need more memory"
-                ended.append((trip.task, failure(trip.task.source, self._options, "crash", detail)))
-            else:  # Dask blames every task that was on the worker
-                trip.has_killed = True
-                self._send(trip)
-        return ended
+        self._send_open()
+        if self._suspects and not any(parcel.is_trial for parcel in self._sent.values()):
+            self._open.is_trial = True
+            self._add(self._suspects.popleft())
+            self._send_open()
+        try:
+            future = self._ended.get(timeout=timeout)
+        except queue.Empty:
+            return []
+        return list(self._unpack(future))
 
     def close(self) -> None:
         with suppress(Exception):  # the cluster may be gone
             self._check_connection()
-            self._client.cancel(list(self._trips))
+            self._client.cancel(list(self._sent))
             self._client.run(_end_job, self._job, on_error="ignore")
         self._client.close()
 
-    def _send(self, trip: _Trip) -> None:
-        source = bundle(trip.task.source, trip.asked)
-        parcel = pickle.dumps((source, trip.task.folder))
-        trip.known, trip.size = set(source.files) if isinstance(source, PageBundle) else None, len(parcel)
+    def _add(self, trip: _Trip) -> None:
+        source, parcel = bundle(trip.task.source, trip.asked), self._open
+        trip.known = set(source.files) if isinstance(source, PageBundle) else None
+        parcel.trips.append(trip)
+        parcel.loads.append(pickle.dumps((source, trip.task.folder)))
+        parcel.size += len(parcel.loads[-1])
+        if (
+            len(parcel.trips) >= min(_PARCEL_INPUTS, _PARCEL_SECONDS / self._seconds_each)
+            or parcel.size > _PARCEL_BYTES
+        ):
+            self._send_open()
+
+    def _send_open(self) -> None:
+        if not self._open.trips:
+            return
+        parcel, self._open = self._open, _Parcel()
         key = f"imgfilter-{uuid.uuid4().hex}"
-        future = self._client.submit(_work, self._job, self._setup, key + " ", parcel, key=key)
-        self._trips[future] = trip
-        self._bytes += trip.size
+        future = self._client.submit(_work, self._job, self._setup, pickle.dumps(parcel.loads), key=key)
+        parcel.loads.clear()
+        self._sent[future] = parcel
+        self._bytes += parcel.size
         future.add_done_callback(self._ended.put)
+
+    def _unpack(self, future: Any) -> Iterator[tuple[Task, Outcome]]:
+        from distributed import KilledWorker
+
+        parcel = self._sent.pop(future)
+        self._bytes -= parcel.size
+        try:
+            seconds, outcomes = pickle.loads(future.result())
+        except KilledWorker:  # Dask has tried several, and blames all that they held
+            if parcel.is_trial:
+                task = parcel.trips[0].task
+                yield task, failure(task.source, self._options, "crash", "its workers died; it may need more memory")
+            else:
+                self._suspects += parcel.trips
+            return
+        except ImgfilterError:
+            raise
+        except Exception as error:
+            self._check_connection()
+            raise SetupError(f"the cluster failed ({error!r}); the same command goes on from here") from error
+        self._seconds_each = (self._seconds_each + seconds) / 2
+        for trip, outcome in zip(parcel.trips, outcomes, strict=True):
+            if self._lacked_files(trip, outcome):
+                self._add(trip)
+            else:
+                yield trip.task, outcome
 
     def _lacked_files(self, trip: _Trip, outcome: Outcome) -> bool:
         """Whether the page asked for files that we have and did not send."""
@@ -139,19 +174,18 @@ class Cluster:
 
     def _check_connection(self) -> None:
         if self._client.status != "running":
-            raise self._lost()
-
-    def _lost(self) -> ImgfilterError:
-        return SetupError(f"the scheduler at {self._address} is gone; the same command goes on from here")
+            raise SetupError(f"the scheduler at {self._address} is gone; the same command goes on from here")
 
 
-def _work(job: str, setup: bytes, label: str, parcel: bytes) -> tuple[str, bytes]:
-    """`label` is the task's key and a space, since Dask would replace the key itself by its result."""
+def _work(job: str, setup: bytes, loads: bytes) -> bytes:
+    """On a worker: the seconds that an input took, and the outcomes. As bytes, which Dask does not look into."""
     with _lock:
         if job not in _extractors:
             _extractors[job] = _extractor(*pickle.loads(setup))
         extractor = _extractors[job]
-    return label.strip(), pickle.dumps(work(extractor, *pickle.loads(parcel)))
+    began = time.perf_counter()
+    outcomes = [work(extractor, *pickle.loads(load)) for load in pickle.loads(loads)]
+    return pickle.dumps(((time.perf_counter() - began) / len(outcomes), outcomes))
 
 
 def _extractor(options: Options, files: dict[str, bytes]) -> Extractor:

@@ -1,5 +1,7 @@
 """Worker processes on this machine. They only compute: the parent alone writes, so an orphan can do no harm."""
 
+import ctypes
+import gc
 import multiprocessing
 import os
 import signal
@@ -9,6 +11,7 @@ from collections import deque
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from functools import partial
+from importlib import import_module
 from multiprocessing.connection import Connection, wait
 
 from imgfilter.options import Options
@@ -21,6 +24,7 @@ from imgfilter.store import Task
 _PAGES_PER_CORE, _CORES_PER_BROWSER = 2, 2
 _QUEUED = 2  # tasks that only compute: one at work, and the next at hand
 _CLOSING_SECONDS = 8
+_MALLOC_SETTINGS = {-1: 192 << 20, -3: 32 << 20, -8: 1}  # M_TRIM_THRESHOLD, M_MMAP_THRESHOLD, M_ARENA_MAX
 
 
 class _Worker:
@@ -117,12 +121,32 @@ class Processes:
         return [(task, failure(task.source, self._options, "crash", detail)) for task in worker.tasks.values()]
 
 
+def _keep_freed_memory() -> None:
+    """glibc would give each image's memory back to the system, and fault it in again: 6% of a screenshot's time."""
+    if sys.platform == "linux" and (tune := getattr(ctypes.CDLL(None), "mallopt", None)):
+        for setting, value in _MALLOC_SETTINGS.items():
+            tune(setting, value)
+
+
+def _import_numba() -> None:
+    """Save a quarter of a second: numba would load SciPy's linear algebra only to see that it is there."""
+    gc.disable()
+    is_hidden = sys.modules.setdefault("scipy.linalg", None) is None  # type: ignore[arg-type]
+    with suppress(ImportError):
+        import_module("numba.np.arraymath")
+    if is_hidden:
+        del sys.modules["scipy.linalg"]
+    gc.freeze()
+    gc.enable()
+
+
 def _serve(pipe: Connection, options: Options, inherited: list[Connection]) -> None:
     """Work until the parent hangs up or dies."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
     for end in inherited:
         end.close()
+    _keep_freed_memory()
     extractor, sender = Extractor(options), ThreadPoolExecutor(1)
     pools = {False: ThreadPoolExecutor(1), True: ThreadPoolExecutor(_PAGES_PER_CORE * _CORES_PER_BROWSER)}
 
@@ -138,6 +162,8 @@ def _serve(pipe: Connection, options: Options, inherited: list[Connection]) -> N
     with suppress(EOFError, OSError):
         while True:
             number, source, folder, waits = pipe.recv()
+            if not waits and "numba" not in sys.modules:
+                _import_numba()
             job = pools[waits].submit(work, extractor, source, folder)
             job.add_done_callback(partial(answer_soon, number))
     extractor.close()

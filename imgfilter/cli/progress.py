@@ -93,6 +93,7 @@ def summarize(batch: Batch) -> None:
     notes = {
         "status": statuses,
         "errors": ", ".join(f"{cause} ({number:,})" for cause, number in causes),
+        "failures that keep their earlier records": tally["spared"],
         "already done": tally["earlier"],
         "duplicate pictures": tally["duplicate pictures"],
         "missing resources": tally["missing"],

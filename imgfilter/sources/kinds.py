@@ -78,13 +78,12 @@ class FileSource(Source):
 
     def neighbours(self, urls: Iterable[str]) -> dict[str, Path]:
         """The files of the page's folder that these URLs name, by their path in it."""
-        found = {}
+        found, folder = {}, Path(os.path.realpath(self.path)).parent
         for url in sorted(urls):
             with suppress(ValueError):
                 path = Path(url2pathname(urlsplit(url).path))
-                name = path.relative_to(self.path.resolve().parent)
-                if not any(step.startswith(".") for step in name.parts):
-                    found[name.as_posix()] = path
+                if _may_show(folder, path):
+                    found[path.relative_to(folder).as_posix()] = path
         return found
 
     def read(self) -> bytes:
@@ -183,17 +182,23 @@ def open_bytes(name: str, data: bytes, suffix: str = "") -> Page | Pixels:
     return decode_pixels(data, name)
 
 
+def _may_show(folder: Path, path: Path) -> bool:
+    """Whether the path really lies in `folder`, and neither it nor a folder above it is hidden."""
+    return all(
+        each.is_relative_to(folder) and not any(step.startswith(".") for step in each.relative_to(folder).parts)
+        for each in (path, Path(os.path.realpath(path)))
+    )
+
+
 def _read_from_folder(folder: Path, url: str) -> Resource | None:
-    """The file at a file: URL, if it really lies in `folder` and neither it nor a folder above it is hidden."""
+    """The file at a file: URL, if a page in `folder` may show it."""
     parts = urlsplit(url)
     if parts.scheme != "file":
         return None
     try:
         asked = Path(url2pathname(parts.path))
-        real = asked.resolve()
-        steps = (*asked.relative_to(folder).parts, *real.relative_to(folder).parts)
-        if any(step.startswith(".") for step in steps) or not real.is_file():
+        if not (_may_show(folder, asked) and asked.is_file()):
             return None
-        return Resource(read_file(real, url, MAX_RESOURCE_BYTES), mimetypes.guess_type(asked.name)[0] or "")
-    except (OSError, ValueError, RuntimeError, InputError):  # RuntimeError is a loop of symlinks
+        return Resource(read_file(asked, url, MAX_RESOURCE_BYTES), mimetypes.guess_type(asked.name)[0] or "")
+    except (OSError, ValueError, InputError):
         return None

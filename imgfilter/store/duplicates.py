@@ -1,6 +1,7 @@
 """Which pages and pictures the folder has already. An index proposes a few candidates, and each is then checked."""
 
 import base64
+import hashlib
 import sqlite3
 from collections import Counter
 from collections.abc import Callable
@@ -122,7 +123,8 @@ def _projections() -> NDArray[np.float64]:
     """Random mixes of the cosine waves up to the eighth. Short waves weigh more, as pictures have less of them."""
     order = np.arange(8)
     waves = np.cos(np.pi * order[:, None] * (np.arange(SIDE) + 0.5) / SIDE)
-    weights = np.random.default_rng(0).normal(size=(_HASH_BITS, 8, 8)) * np.hypot(order, order[:, None])
+    noise = np.frombuffer(hashlib.shake_128().digest(_HASH_BITS * 64), np.int8)  # numpy.random is slow to import
+    weights = noise.reshape(_HASH_BITS, 8, 8) * np.hypot(order, order[:, None])
     return np.asarray(waves.T @ weights @ waves).reshape(_HASH_BITS, -1).T
 
 
@@ -132,7 +134,7 @@ def _pictures(line: Line) -> list[_Picture]:
     levels = np.frombuffer(b"".join(base64.b64decode(entry["fingerprint"]) for entry in entries), np.uint8)
     levels = levels.reshape(len(entries), -1)
     projected = levels[:, : SIDE**2] @ _projections()
-    own = (projected > 1e-6) @ (1 << np.arange(_HASH_BITS))
+    own = (projected > 1e-3) @ (1 << np.arange(_HASH_BITS))
     doubtful = 1 << np.abs(projected).argsort(axis=1)[:, :_DOUBTFUL_BITS]
     hashes = own[:, None] ^ (doubtful @ _FLIPS.T)
     x0, y0, x1, y1 = np.array([entry["box"] for entry in entries]).T

@@ -29,14 +29,10 @@ def folder_name(source: str, *facts: str) -> str:
     return f"{words or 'page'}-{digest[:8]}"
 
 
-def picture_files(picture: Line) -> Iterator[Line]:
-    return (entry for entry in (picture, picture.get("original")) if entry and entry.get("file"))
-
-
 def file_entries(line: Line) -> Iterator[Line]:
     """The parts of a line that have a `file`, with its `sha256` and `bytes`."""
     for picture in line["pictures"]:
-        yield from picture_files(picture)
+        yield from (entry for entry in (picture, picture.get("original")) if entry and entry["file"])
     yield from filter(None, (line["screenshot"], line["mhtml"], *line["stages"].values()))
 
 

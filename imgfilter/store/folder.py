@@ -19,7 +19,7 @@ from imgfilter.record import Packed
 from imgfilter.sources import OUTPUT_MARKER
 from imgfilter.store.claim import claim
 from imgfilter.store.duplicates import Duplicates
-from imgfilter.store.files import file_entries, picture_files, remove_files
+from imgfilter.store.files import file_entries, remove_files
 from imgfilter.store.records import RECORDS, Line, read_records
 
 _NOTE, _DRAFT = f"{OUTPUT_MARKER}-writing", f"{OUTPUT_MARKER}-records"
@@ -69,13 +69,13 @@ class Folder:
         with self._writing():
             old = self._withdraw(line["source"])
             files = self._in_free_folder(line, files)
-            self.duplicates.mark(line)
-            if skip_duplicates:
-                _drop_duplicate_files(line)
             try:
+                self.duplicates.mark(line)
+                if skip_duplicates:
+                    _drop_duplicate_files(line)
                 self._write_files({entry["file"]: files[entry["file"]] for entry in file_entries(line)})
                 _write_all(self._records, data := _encode(line))
-            except OSError:
+            except BaseException:  # a full disk, or Ctrl-C
                 self.duplicates.withdraw(line)
                 self._catch_up()
                 raise
@@ -214,7 +214,7 @@ def _drop_duplicate_files(line: Line) -> None:
     if line["duplicate_of"]:
         line.update(screenshot=None, mhtml=None, stages={})
     for picture in line["pictures"]:
-        if (line["duplicate_of"] or picture["duplicate_of"]) and any(picture_files(picture)):
+        if line["duplicate_of"] or picture["duplicate_of"]:
             picture.update(file=None, sha256=None, bytes=None)
             picture.pop("original", None)
 

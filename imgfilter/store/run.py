@@ -34,7 +34,7 @@ class Task:
 class Run:
     """Holds the folder until it is closed. After that, `tally` counts what the run's sources came to.
 
-    Its keys are statuses, "cause:" and a cause, and "inputs", "earlier", "pictures", "duplicate pictures",
+    Its keys are statuses, "cause:" and a cause, and "inputs", "earlier", "spared", "pictures", "duplicate pictures",
     "missing", "failed pictures", "opted out", "truncated" and "unwritten".
     """
 
@@ -43,6 +43,7 @@ class Run:
         self._folder = Folder(folder)
         self._database = self._folder.database
         self._database.execute("CREATE TABLE seen (key PRIMARY KEY, source UNIQUE, tally)")
+        self._spared: set[str] = set()
         self.tally = Counter[str]()
 
     def plan(self, source: Source, given: str = "", *, again: bool = False) -> Task | Line | None:
@@ -68,9 +69,20 @@ class Run:
         return Task(source, folder_name(name, content_of(mark), self._settings), key, mark, _storable(given))
 
     def store(self, task: Task, packed: Packed, asked: Iterable[str] = ()) -> Line:
-        """Write the task's record. `asked` are the URLs that its page looked up in its source."""
+        """Write the task's record. `asked` are the URLs that its page looked up in its source.
+
+        A failure does not replace a good record, as a site that is down or a wrong option would empty the folder.
+        Only a file that has itself changed loses its record that way.
+        """
+        old = self._line_of(task.source.name) if packed.line["status"] == "error" else None
+        if old and old["status"] != "error" and not _has_changed(task, old):
+            self._folder.duplicates.add(old)
+            self._count(packed.line)
+            self._spared.add(task.source.name)
+            self.tally["spared"] += 1
+            return packed.line
         files = task.source.neighbours(asked) if isinstance(task.source, FileSource) else {}
-        packed.line["options"] = self._options.to_json()
+        packed.line["options"]["model"] = self._options.model  # a cluster reads a copy
         packed.line["input"] = {
             "key": task.key,
             "given": task.given,
@@ -93,7 +105,8 @@ class Run:
     def close(self) -> None:
         with closing(self._folder):
             for line in self._folder.tidy():
-                self._count(line)
+                if line["source"] not in self._spared:
+                    self._count(line)
             for (tally,) in self._database.execute("SELECT tally FROM seen WHERE tally IS NOT NULL"):
                 self.tally.update(json.loads(tally))
 
@@ -154,6 +167,10 @@ class Run:
             "truncated": int(line["truncated"]),
         } | ({f"cause:{line['cause']}": 1} if line["cause"] else {})
         self._database.execute("UPDATE seen SET tally = ? WHERE source = ?", (json.dumps(tally), line["source"]))
+
+
+def _has_changed(task: Task, old: Line) -> bool:
+    return isinstance(task.source, FileSource) and content_of(task.mark) != content_of(old["input"]["mark"])
 
 
 def _storable(name: str) -> str:

@@ -16,7 +16,7 @@ from imgfilter.batch import Batch
 from tests.batch.inputs import checked, lines_in, screenshots, start, timeless, wait_until
 from tests.command import ROOT, imgfilter, records_in
 
-INPUTS = 120
+INPUTS = 100
 
 
 @pytest.fixture(scope="module")

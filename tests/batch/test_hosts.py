@@ -71,3 +71,12 @@ def test_robots_txt_for_lists(site, other_site, tmp_path):
     assert other_site.paths == ["/robots.txt"]
     result = imgfilter(*command, "--ignore-robots")
     assert (result.returncode, "already done: 2" in result.stderr) == (0, True)
+
+
+def test_failure_does_not_replace_a_good_record(site, tmp_path):
+    command = "extract", site.add("/a", "<p>Here."), "-o", tmp_path, "--text-only"
+    imgfilter(*command)
+    before = checked(tmp_path)
+    result = imgfilter(*command, "--offline")
+    assert (result.returncode, checked(tmp_path)) == (1, before)
+    assert "keep their earlier records: 1" in result.stderr

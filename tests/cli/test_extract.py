@@ -8,10 +8,12 @@ import numpy as np
 import pytest
 from PIL import Image
 
+import imgfilter as library
 from imgfilter import ArgumentError
 from imgfilter.store import read_records
 from imgfilter.store.files import folder_name
 from tests.batch.inputs import article, checked, photo, prose, screenshot, screenshots, start
+from tests.capture.pages import uri
 from tests.command import imgfilter
 
 
@@ -72,6 +74,27 @@ def test_page_is_redone_when_its_picture_changes(tmp_path):
     photo(1).save(tmp_path / "b.png")
     assert "2 pictures from 1 input" in imgfilter(*command).stderr
     checked(tmp_path / "out")
+
+
+def test_categories(tmp_path):
+    def train(*labels):
+        pages = [{"url": None, "html": article("A", word * 30, prose(n))} for word in words for n in range(6)]
+        library.Classifier().fit(pages, [label for label in labels for _ in range(6)]).save(tmp_path / "model")
+
+    pytest.importorskip("sklearn")
+    words = "heron ", "engine "
+    for seed, word in enumerate(words):
+        picture = f"<img src={uri(seed)}>"
+        (tmp_path / f"{seed}.html").write_text(article("A", word * 30, prose(seed + 10), picture=picture))
+    command = "extract", "0.html", "1.html", "--model=model", "-o", "out"
+    for labels, statuses in (("birds", "cars"), ["ok", "filtered"]), (("cars", "birds"), ["filtered", "ok"]):
+        train(*labels)
+        imgfilter(*command, "--category=birds", cwd=tmp_path)
+        lines = checked(tmp_path / "out").values()
+        assert [(line["category"], line["status"]) for line in lines] == list(zip(labels, statuses, strict=True))
+        assert all(line["confidence"] > 0.5 and bool(line["pictures"]) == (line["status"] == "ok") for line in lines)
+    wrong = imgfilter(*command, "--category=fish", cwd=tmp_path)
+    assert (wrong.returncode, "it has birds, cars" in wrong.stderr) == (2, True)
 
 
 def test_same_relative_path_elsewhere_and_moved(tmp_path):
