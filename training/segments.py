@@ -25,7 +25,9 @@ from imgfilter.sources import as_source
 from imgfilter.subpages.assembly import least_area, read_atoms
 from imgfilter.subpages.atoms import Atoms
 from imgfilter.subpages.features import gap_features
+from imgfilter.subpages.pictures import wanted_files
 from imgfilter.subpages.segments import WEIGHTS
+from imgfilter.text import clean
 
 SCREEN = 360, 640
 _LEAST_STAKE = 0.002  # of a page's text, so that the gaps of small blocks still count
@@ -55,7 +57,7 @@ def marked_pages(corpus: Path) -> Iterator[MarkedPage]:
         for path in sorted(corpus.glob("segments/*.json")):
             with renderer.open(as_source(path.with_suffix(".mhtml"), options).open()) as view:
                 layout = view.looks()
-                files = view.files(element.url for element in layout.elements if element.url)
+                files = view.files(wanted_files(clean(layout.html).tree, layout).values())
                 yield MarkedPage(layout, view.url, files, json.loads(path.read_bytes()))
 
 

@@ -37,6 +37,7 @@ def train(
     tag_weights: Annotated[bool | None, _switch("tag-weights", "Count titles, headings and bold more.")] = None,
     links: Annotated[bool | None, _switch("links", "Move a page towards the pages that it links to.")] = None,
     anchors: Annotated[bool | None, _switch("anchors", "Read the text of links to the page.")] = None,
+    referrers: Annotated[bool | None, _switch("referrers", "Read the headings of pages that link to it.")] = None,
     fields: Annotated[bool | None, _switch("fields", "Read title, headings and opening apart.")] = None,
     url: Annotated[bool | None, _switch("url", "Read the URL's path.")] = None,
     *,
@@ -54,7 +55,8 @@ def train(
     labels = [label for label, _ in pages]
     if empty := {example.label for example in examples} - {"", *labels}:
         raise ArgumentError(f"{data}: the class {min(empty)!r} is empty, since none of its pages could be read")
-    switches = {"tag_weights": tag_weights, "links": links, "anchors": anchors, "fields": fields, "url": url}
+    switches = {"tag_weights": tag_weights, "links": links, "anchors": anchors, "referrers": referrers}
+    switches |= {"fields": fields, "url": url}
     classifier = Classifier(method=method).set_params(**{step: on for step, on in switches.items() if on is not None})
     try:
         report = fit_and_report(classifier, [page for _, page in pages], labels)

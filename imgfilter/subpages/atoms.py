@@ -1,6 +1,7 @@
 """The atomic blocks of a page: the tree's blocks that show something, each with its box and its style."""
 
 import re
+from collections import Counter
 from collections.abc import Container, Iterable, Iterator
 from functools import cached_property
 from itertools import groupby, pairwise
@@ -14,6 +15,7 @@ from imgfilter.text import Article
 from imgfilter.text.tree import HEADINGS, LINE_BREAK, tidy, verbatim
 
 _TITLE_CHARACTERS, _TITLE_SIZE, _BOLD = 80, 1.2, 600  # what looks like a heading; its size is beside the usual text's
+_CELL_CHARACTERS, _CELL_BLOCKS = 600, 4  # a table with a fuller cell lays out the page
 _SLICE = re.compile(r".{1,400}?(?:[.!?]\s+|[。！？]+[”」』]?|\Z)|.{1,400}\s|.{1,400}", re.DOTALL)
 _ENDING = re.compile(r"(?:[.!?]\s+|[。！？”」』])\Z")
 
@@ -74,6 +76,25 @@ class Atoms:
     def is_preformatted(self) -> list[bool]:
         """For each element."""
         return list(self.looks.has(Flag.PREFORMATTED).tolist())
+
+    @cached_property
+    def lengths(self) -> list[int]:
+        """For each element, its characters."""
+        sums = np.cumsum([0, *(len(text.strip()) for text in self.tree.runs)])
+        return list((sums[self.tree.last_runs] - sums[self.tree.first_runs]).tolist())
+
+    @cached_property
+    def is_tabular(self) -> NDArray[np.bool_]:
+        """For each element, whether its table's grid means something: rows of short texts, and no table inside."""
+        tree, tables = self.tree, self.tree.enclosing("table")
+        layouts = {0, *(tables[tree.parents[table]] for table in tree.find("table"))}
+        filled = Counter[int]()
+        for cell in tree.find("td", "th"):
+            if self.lengths[cell] > _CELL_CHARACTERS or len(tree.blocks_in(cell)) > _CELL_BLOCKS:
+                layouts.add(tables[cell])
+            filled[tree.parents[cell]] += self.lengths[cell] > 0
+        full_rows = Counter(tables[row] for row, cells in filled.items() if cells > 1)
+        return np.isin(tables, [table for table, rows in full_rows.items() if rows > 1 and table not in layouts])
 
     @cached_property
     def depths(self) -> Ints:

@@ -1,12 +1,9 @@
 """Write atoms as HTML for a narrow screen. It is made from text and a few known tags; no markup is passed on."""
 
 import re
-from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from html import escape
 from urllib.parse import urlsplit
-
-import numpy as np
 
 from imgfilter.subpages.atoms import Atoms, Run
 from imgfilter.subpages.looks import Flag, channels
@@ -20,7 +17,6 @@ _TABLE_TAGS = frozenset({"caption", "table", "tbody", "td", "tfoot", "th", "thea
 _CONTROLS = re.compile("[\x00-\x08\x0b\x0e-\x1f\x7f-\x9f]")
 _MAX_DEPTH = 100  # of written tags; browsers rearrange what is nested much deeper
 _LABEL_CHARACTERS, _LABEL_WIDTH = 40, 240  # of a thing that may stay side by side with its like, as a menu's items
-_CELL_CHARACTERS = 600  # a table with a longer cell lays out the page
 _BOLD, _LARGE = 600, 1.25
 _DARK = 0.6
 
@@ -35,15 +31,13 @@ class Writer:
         self._is_bold = (looks.weights >= _BOLD).tolist()
         self._is_large = (looks.sizes >= _LARGE * max(atoms.usual_size, 14)).tolist()
         self._is_on_dark = (channels(looks.backgrounds).mean(axis=1) < _DARK).tolist()
-        sums = np.cumsum([0, *(len(text.strip()) for text in tree.runs)])
-        self._lengths = (sums[tree.last_runs] - sums[tree.first_runs]).tolist()
+        self._lengths = atoms.lengths
         self._children: list[list[int]] = [[] for _ in tree.tags]
         self._ranks = [0] * len(tree.tags)
         for element, parent in enumerate(tree.parents[1:], 1):
             self._ranks[element] = len(self._children[parent])
             self._children[parent].append(element)
-        self._tables, self._headings = tree.enclosing("table"), tree.enclosing(*HEADINGS)
-        self._data_tables = self._find_data_tables()
+        self._headings = tree.enclosing(*HEADINGS)
 
     def write(self, atoms: Iterable[int]) -> str:
         """The atoms, inside what is left of the elements around them."""
@@ -88,7 +82,7 @@ class Writer:
     def _tags(self, element: int) -> tuple[str, str]:
         tree = self._tree
         tag, flags, parent = tree.tags[element], self._flags[element], tree.parents[element]
-        if tag in _TABLE_TAGS and self._tables[element] in self._data_tables:
+        if tag in _TABLE_TAGS and self._atoms.is_tabular[element]:
             return self._table_tags(element)
         name, attributes, classes = "", "", self._emphasis(element, parent)
         if tag == "a" and (address := self._address(element)):
@@ -150,19 +144,6 @@ class Writer:
             return f" value={own or (start or len(self._children[holder])) - self._ranks[item]}"
         return f" value={own or (start or 1) + self._ranks[item]}"
 
-    def _find_data_tables(self) -> set[int]:
-        """The tables whose grid means something: rows of short cells that are mostly text, and no table inside."""
-        tree, tables = self._tree, self._tables
-        layouts = {tables[tree.parents[table]] for table in tree.find("table")}
-        filled, full_rows = Counter[int](), Counter[int]()
-        for cell in tree.find("td", "th"):
-            if self._lengths[cell] > _CELL_CHARACTERS or len(tree.blocks_in(cell)) > 4:
-                layouts.add(tables[cell])
-            filled[tree.parents[cell]] += self._lengths[cell] > 0
-        for row, cells in filled.items():
-            full_rows[tables[row]] += cells > 1
-        return {table for table, rows in full_rows.items() if rows > 1 and table} - layouts
-
     def _table_tags(self, element: int) -> tuple[str, str]:
         tag = self._tree.tags[element]
         if tag == "table":
@@ -173,7 +154,7 @@ class Writer:
     def _skipped_cells(self, element: int, last_closed: int) -> Iterator[str]:
         """Empty cells have no atoms, but must hold their columns."""
         tree = self._tree
-        if tree.tags[element] in ("td", "th") and self._tables[element] in self._data_tables:
+        if tree.tags[element] in ("td", "th") and self._atoms.is_tabular[element]:
             row = tree.parents[element]
             start = self._ranks[last_closed] + 1 if tree.parents[last_closed] == row else 0
             for cell in self._children[row][start : self._ranks[element]]:

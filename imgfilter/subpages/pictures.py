@@ -8,7 +8,6 @@ from typing import NamedTuple, Protocol
 from imgfilter.images import encode_png
 from imgfilter.model import NODE_ATTRIBUTE, Element, Layout, Pixels, Resource
 from imgfilter.subpages.looks import Flag, Looks
-from imgfilter.text.links import picture_address
 from imgfilter.text.tree import Tree
 
 # Only these are passed on as they are. An SVG file can hold scripts, so it is taken from the screenshot.
@@ -21,7 +20,7 @@ _SIGNATURES = {
 }
 _NO_PICTURES = frozenset({"tile", "backdrop", "frame"})
 _MAX_FILE_BYTES = 1 << 20  # a larger file is too heavy for a phone
-_SPACER_SIDE = 3  # pixels
+_SPACER_SIDE, _SPACER_BYTES = 3, 200
 _HERO_SIDE, _MAX_BACKGROUND_RATIO = 150, 6
 _HERO_BYTES = 10_000  # a smaller file behind text is a gradient or a frame
 
@@ -42,31 +41,49 @@ class Shown(NamedTuple):
     alt: str
 
 
+def wanted_files(tree: Tree, layout: Layout) -> dict[int, str]:
+    """The URL of the picture, if it has one, for each `<img>` element of the tree."""
+    parts = _parts(tree, layout).items()
+    urls = {element: part.url if part else tree.get(element, "src") for element, part in parts}
+    return {element: url for element, url in urls.items() if url}
+
+
+def _parts(tree: Tree, layout: Layout) -> dict[int, Element | None]:
+    parts = {str(part.node): part for part in reversed(layout.elements) if part.kind not in _NO_PICTURES}
+    return {element: parts.get(tree.get(element, NODE_ATTRIBUTE)) for element in tree.find("img")}
+
+
 def gather_pictures(tree: Tree, looks: Looks, layout: Layout, capture: Capture) -> dict[int, Shown]:
     """The pictures that are worth showing, by their `<img>` element in the tree."""
-    parts = {str(part.node): part for part in reversed(layout.elements) if part.kind not in _NO_PICTURES}
-    images = {element: parts.get(tree.get(element, NODE_ATTRIBUTE)) for element in tree.find("img")}
-    urls = {element: part.url if part else picture_address(tree, element, "") for element, part in images.items()}
-    files = capture.files({url for url in urls.values() if url})
-    shown = {}
-    for element, part in images.items():
-        x0, y0, x1, y1 = looks.boxes[element]
-        file, alt = _raster(files.get(urls[element] or "")), (part.alt if part else tree.get(element, "alt")) or ""
-        if part is None:  # too small for the layout to list, or clipped away
-            if tree.get(element, NODE_ATTRIBUTE) or not file or min(x1 - x0, y1 - y0) <= _SPACER_SIDE:
-                continue
-        elif part.kind == "broken":
-            if not alt.strip():
-                continue
+    urls = wanted_files(tree, layout)
+    files, shown = capture.files(set(urls.values())), {}
+    for element, part in _parts(tree, layout).items():
+        file, alt = _raster(files.get(urls.get(element, ""))), (part.alt if part else tree.get(element, "alt")) or ""
+        if part is None:
+            file = None if tree.get(element, NODE_ATTRIBUTE) else _unlisted(looks, element, file)
         elif part.kind == "background":
-            if not (file := _background(tree, looks, element, part, file, capture)):
-                continue
-        elif part.natural_size and min(part.natural_size) <= 1:  # a stretched spacer
-            continue
-        elif not file or (len(file.body) > _MAX_FILE_BYTES and part.kind != "covered"):
-            file = _crop(capture, part)
-        shown[element] = Shown(_name(file) if file else "", file, alt)
+            file = _background(tree, looks, element, part, file, capture)
+        else:
+            file = _listed(part, file, capture)
+        if file or (part and part.kind == "broken" and alt.strip()):
+            shown[element] = Shown(_name(file) if file else "", file, alt)
     return shown
+
+
+def _listed(part: Element, file: Resource | None, capture: Capture) -> Resource | None:
+    is_spacer = part.natural_size is not None and min(part.natural_size) <= 1
+    if part.kind == "broken" or is_spacer:
+        return None
+    if file and (len(file.body) <= _MAX_FILE_BYTES or part.kind == "covered"):
+        return file
+    return _crop(capture, part)
+
+
+def _unlisted(looks: Looks, element: int, file: Resource | None) -> Resource | None:
+    """An image that is too small for the layout to list, or is scrolled out of its box, as a carousel's slides are."""
+    x0, y0, x1, y1 = looks.boxes[element]
+    is_picture = min(x1 - x0, y1 - y0) > _SPACER_SIDE if x1 else file and len(file.body) > _SPACER_BYTES
+    return file if is_picture else None
 
 
 def _background(
@@ -94,9 +111,12 @@ def _raster(file: Resource | None) -> Resource | None:
     return None
 
 
-def _crop(capture: Capture, part: Element) -> Resource:
+def _crop(capture: Capture, part: Element) -> Resource | None:
     x0, y0, x1, y1 = part.box
-    return Resource(encode_png(capture.screenshot()[y0:y1, x0:x1].copy()), "image/png")
+    pixels = capture.screenshot()[y0:y1, x0:x1].copy()
+    if not pixels.size or (part.kind == "embed" and (pixels == pixels[0, 0]).all()):  # a plug-in that is missing
+        return None
+    return Resource(encode_png(pixels), "image/png")
 
 
 def _name(file: Resource) -> str:

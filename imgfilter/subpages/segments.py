@@ -41,6 +41,7 @@ def read_in_order(atoms: Atoms, forest: Forest) -> Reading:
     is_start = np.ones(len(atoms), np.bool_)
     if len(atoms) > 1:
         is_start[1:] = forest.probability(gap_features(atoms)) > _LEAST_CHANCE
+    is_start[1:] &= ~atoms.is_tabular[atoms.forks[:, 0]] & (np.diff(atoms.blocks) > 0)
     # A block that would start between a heading and its text starts above the heading.
     for atom in np.flatnonzero(is_headed)[::-1]:
         is_start[atom - 1], is_start[atom] = is_start[atom - 1] | is_start[atom], False
@@ -51,7 +52,16 @@ def read_in_order(atoms: Atoms, forest: Forest) -> Reading:
 
 
 def _headed(atoms: Atoms) -> NDArray[np.bool_]:
+    """A heading that ends a card, such as a price, does not head the next card."""
+    tree, boxes = atoms.tree, atoms.boxes
     is_headed = np.append(False, atoms.is_heading[:-1])
+    for gap in np.flatnonzero(is_headed[1:]).tolist():
+        parent, left, right = atoms.forks[gap].tolist()
+        first = np.searchsorted(atoms.blocks, tree.block_at(tree.first_runs[left]))
+        is_series = tree.get(left, "class") == tree.get(right, "class") != "" or tree.tags[left] == "li"
+        is_higher = boxes[gap + 1, 1] < boxes[gap, 1] < boxes[gap, 3]
+        if (is_series or is_higher) and left != parent and not atoms.is_heading[first:gap].all():
+            is_headed[gap + 1] = False
     for start, stop in np.flatnonzero(np.diff(is_headed, append=False)).reshape(-1, 2) + 1:
         is_headed[start : max(start, stop - _HEADING_RUN)] = False
     return is_headed

@@ -35,6 +35,7 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         tag_weights: count a word 10 times in the title, and 5 to 3 times in headings and bold.
         links: move a page's vector towards those of the pages that its body links to.
         anchors: read the text of the links that lead to the page.
+        referrers: read the titles and headings of the pages that link to it.
         fields: also read the title, the headings and the opening words, each apart from the body.
         url: read the words and the shape of the URL's path.
         phrases: read pairs of words, and single Chinese characters.
@@ -54,6 +55,7 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         tag_weights: Switch = "auto",
         links: Switch = "auto",
         anchors: Switch = "auto",
+        referrers: Switch = "auto",
         fields: Switch = "auto",
         url: Switch = "auto",
         phrases: Switch = "auto",
@@ -64,7 +66,7 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         max_features: int = 300_000,
     ) -> None:
         self.method, self.drift_guard, self.max_features = method, drift_guard, max_features
-        self.tag_weights, self.links, self.anchors = tag_weights, links, anchors
+        self.tag_weights, self.links, self.anchors, self.referrers = tag_weights, links, anchors, referrers
         self.fields, self.url, self.phrases = fields, url, phrases
         self.log_counts, self.concentration, self.contrast = log_counts, concentration, contrast
 
@@ -74,6 +76,9 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
         switches, documents = self._switches(), _documents(pages)
         classes, numbers = number_classes(labels, len(documents))
+        worded = {number for number, document in zip(numbers, documents, strict=True) if document.fields["words"]}
+        if empty := [str(name) for number, name in enumerate(classes) if number not in worded]:
+            raise ArgumentError(f"the class {empty[0]!r} is empty: its pages have no words")
         known = Collection(documents + _documents(collection), drift_guard=self.drift_guard)
         training = Training(known, numbers, self.max_features)
         self._adopt(training.run(list(map(str, classes)), switches), classes)

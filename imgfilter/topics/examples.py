@@ -94,7 +94,9 @@ def _class_folders(data: Path, options: Options) -> Iterator[Example]:
     if not folders:
         raise ArgumentError(f"{data} holds no folders; put each class's pages in a folder named after it")
     for folder in folders:
-        pages = [Example(source.name, source) for source in find_sources([str(folder)], options)]
+        # A folder of text files alone is reported as one with no inputs, under its own name.
+        sources = [source for source in find_sources([str(folder)], options) if source.name != str(folder)]
+        pages = [Example(source.name, source) for source in sources]
         pages += map(_text_file, sorted(folder.rglob("[!.]*.[tT][xX][tT]")))
         if not pages:
             raise ArgumentError(f"the class {folder.name!r} is empty: {folder} holds no pages")

@@ -5,7 +5,7 @@ from typing import TypeAlias
 Steps: TypeAlias = frozenset[str]
 
 PAGE_STEPS = ("log_counts", "fields", "url", "phrases", "tag_weights", "concentration", "contrast")
-COLLECTION_STEPS = ("anchors", "links")
+COLLECTION_STEPS = ("anchors", "referrers", "links")
 """These read other pages."""
 STEPS = PAGE_STEPS + COLLECTION_STEPS
 STATED_STEPS = frozenset({"tag_weights", "links"})
@@ -16,7 +16,8 @@ _FIELD_LENGTHS = {
     "fields": {"title": 0.5, "headings": 0.4, "opening": 0.4},
     "url": {"url": 0.5},
     "phrases": {"pairs": 0.8, "characters": 0.6},
-    "anchors": {"anchors": 0.5},
+    "anchors": {"anchors": 0.7},
+    "referrers": {"referrers": 0.6},
 }
 
 

@@ -13,7 +13,7 @@ from imgfilter.topics.steps import Steps
 from imgfilter.topics.vectors import Floats, Matrix, scale_columns, unit_rows
 
 # Tuned on the training parts of WebKB and Sogou.
-_COST = 1.5
+_COST = 3
 _CONCENTRATION_POWER, _CONCENTRATION_PRIOR = 0.75, 0.3
 _CONTRAST_POWER = 0.5
 _TOLERANCE = 0.1  # LIBLINEAR's own default; a finer one changes no prediction

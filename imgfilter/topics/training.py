@@ -22,18 +22,16 @@ from imgfilter.topics.vectors import Collection, Floats
 Indices: TypeAlias = NDArray[np.intp]
 
 _FOLDS, _FOLDS_OF_MANY, _MANY_PAGES = 5, 3, 2500
-_BONUSES = np.arange(0, 0.31, 0.05)  # what a class may gain in score for each factor of e by which it is rarer
 _SHARPNESS_RANGE, _UNCHECKED_SHARPNESS = (0.01, 30), 1.0
 _SITE_SHARE = 0.5  # of a class; if one site holds more, folds by site would leave too little to learn it from
 
 
 class Trial(NamedTuple):
-    """How some steps fared on kept-out pages. `scores` include the `bonuses`, which favour rare classes."""
+    """How some steps fared on kept-out pages."""
 
     steps: Steps
     f1: float
     scores: Floats
-    bonuses: Floats
 
 
 def split_pages(documents: Sequence[Document], labels: Indices, parts: int) -> list[tuple[Indices, Indices]]:
@@ -95,23 +93,20 @@ class Training:
         vectors = self._collection.vectors(steps)
         if not vectors.nnz:
             raise ArgumentError("the pages have no words to learn from")
-        rarity = -np.log(np.bincount(self._labels) / len(self._labels))
         if not self._folds:
-            return Trial(steps, 0, np.zeros((0, len(rarity))), 0 * rarity)
+            return Trial(steps, 0, np.zeros(0))
         parts = []
         for known, kept_out in self._folds:
             head = fit_head(vectors[known], self._labels[known], steps, self._max_features)
             parts.append(head.scores(head.inputs(vectors[kept_out])))
         scores = np.concatenate(parts)
-        f1s = [f1_score(self._truth, (scores + bonus * rarity).argmax(axis=1), average="macro") for bonus in _BONUSES]
-        bonuses = _BONUSES[np.argmax(f1s)] * rarity
-        return Trial(steps, float(max(f1s)), scores + bonuses, bonuses)
+        return Trial(steps, float(f1_score(self._truth, scores.argmax(axis=1), average="macro")), scores)
 
     def _fit(self, trial: Trial) -> Head:
         vectors = self._collection.vectors(trial.steps)[: len(self._labels)]
         head = fit_head(vectors, self._labels, trial.steps, self._max_features)
         sharpness = _sharpness(trial.scores, self._truth) if self._folds else _UNCHECKED_SHARPNESS
-        return replace(head, weights=head.weights * sharpness, biases=(head.biases + trial.bonuses) * sharpness)
+        return replace(head, weights=head.weights * sharpness, biases=head.biases * sharpness)
 
 
 def _sharpness(scores: Floats, truth: Indices) -> float:

@@ -23,6 +23,7 @@ Floats: TypeAlias = NDArray[np.floating[Any]]
 MAX_LINKED = 10
 LEAST_LIKENESS = 0.05  # the cosine below which a linked page is taken to be about something else
 _FEW_TERMS = 10  # a page that says less cannot judge its links
+_REFERRER_WORDS = 20
 _MANY_PAGES = 200  # from here on, a term that one page alone holds is not worth its column
 
 
@@ -86,7 +87,7 @@ class Collection:
 
     def _weighted(self, field: str, log_counts: bool) -> Matrix:
         if field not in self._counts:
-            pages = self._anchors() if field == "anchors" else [document.fields[field] for document in self.documents]
+            pages = self._terms(field)
             if field not in self.vocabularies:
                 self.vocabularies[field] = Vocabulary.learn(pages)
             self._counts[field] = self.vocabularies[field].count(pages)
@@ -94,13 +95,18 @@ class Collection:
         frequencies = 1 + np.log(counts.data) if log_counts else counts.data
         return unit_rows(_with_values(counts, frequencies * self.vocabularies[field].idf[counts.indices]))
 
-    def _anchors(self) -> list[Counter[str]]:
-        """For each page, the words of the links that lead to it."""
-        anchors: list[Counter[str]] = [Counter() for _ in self.documents]
+    def _terms(self, field: str) -> list[Counter[str]]:
+        """A page's "anchors" are the words of the links to it, and its "referrers" the headings of their pages."""
+        if field not in ("anchors", "referrers"):
+            return [document.fields[field] for document in self.documents]
+        inbound: list[Counter[str]] = [Counter() for _ in self.documents]
         for document, targets in zip(self.documents, self.linked, strict=True):
+            headings = [*document.fields["title"], *document.fields["headings"]][:_REFERRER_WORDS]
             for target in targets:
-                anchors[target].update(document.links[self.documents[target].address])
-        return anchors
+                inbound[target].update(
+                    document.links[self.documents[target].address] if field == "anchors" else headings
+                )
+        return inbound
 
     def _on_topic(self, vectors: Matrix) -> Iterable[Sequence[int]]:
         """For each page, the few of its linked pages that are most like it."""
