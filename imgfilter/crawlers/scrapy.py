@@ -15,6 +15,7 @@ from imgfilter.crawlers.live import asource_of
 from imgfilter.errors import ArgumentError, SetupError
 from imgfilter.model import Page, Resource
 from imgfilter.options import Options
+from imgfilter.pipeline.signals import opt_outs
 from imgfilter.sources import Source
 from imgfilter.sources.discovery import without_login
 from imgfilter.sources.marks import mark_data
@@ -48,6 +49,7 @@ class Addon:
         # Before other pipelines store or replace an item, and after other middlewares have shaped it.
         settings.setdefault_in_component_priority_dict("ITEM_PIPELINES", Pipeline, 1)
         settings.setdefault_in_component_priority_dict("SPIDER_MIDDLEWARES", _Middleware, 1)
+        settings.setdefault_in_component_priority_dict("DOWNLOADER_MIDDLEWARES", _LivePages, 1)
 
 
 class _Component:
@@ -78,11 +80,22 @@ class Pipeline(_Component):
         return item
 
 
+class _LivePages(_Component):
+    """Captures scrapy-playwright's page before the spider's callback can close it."""
+
+    async def process_response(self, request: Request, response: Response) -> Response:
+        if (
+            (page := request.meta.get("playwright_page"))
+            and isinstance(response, HtmlResponse)
+            and response.status < 300
+        ):
+            await self._stage.line_of(response, page)
+        return response
+
+
 class _Middleware(_Component):
     async def process_spider_output(self, response: Response, result: AsyncIterator[Any]) -> AsyncIterator[Any]:
         is_page = isinstance(response, HtmlResponse)
-        if is_page and response.meta.get("playwright_page"):  # before the callback can close it
-            await self._stage.line_of(response)
         async for output in result:
             if is_page and is_item(output) and not isinstance(output, Request):
                 self._stage.by_item[id(output)] = response
@@ -131,21 +144,24 @@ class _Stage:
             return None
         if url in self._by_url or not isinstance(html := item.get("html"), str | bytes):
             return self._by_url.get(url)
-        return HtmlResponse(url, body=html, encoding="utf-8" if isinstance(html, str) else None, request=Request(url))
+        return HtmlResponse(url, body=html, encoding="utf-8" if isinstance(html, str) else None)
 
-    async def line_of(self, response: Response) -> Line:
+    async def line_of(self, response: Response, live_page: Any = None) -> Line:
         """The response's record, which is made once however many items it has."""
         if response not in self._lines:
-            self._lines[response] = asyncio.ensure_future(self._extract(response))
+            self._lines[response] = asyncio.ensure_future(self._extract(response, live_page))
         return await self._lines[response]
 
-    async def _extract(self, response: Response) -> Line:
-        robots = b"\n".join(response.headers.getlist("x-robots-tag")).decode("latin-1")
-        headers = {"x-robots-tag": ", ".join(robots.splitlines())} if robots else {}
+    async def _extract(self, response: Response, live_page: Any) -> Line:
+        # The browser takes one line, so the lines for other crawlers are left out first.
+        robots = opt_outs(b"\n".join(response.headers.getlist("x-robots-tag")).decode("latin-1"))
+        headers = {"x-robots-tag": ", ".join(robots)} if robots else {}
         source: Source
-        if (page := response.meta.get("playwright_page")) and not page.is_closed():
-            source = await asource_of(page, SimpleNamespace(headers=headers), self._collector.options)
+        if live_page:
+            source = await asource_of(live_page, SimpleNamespace(headers=headers), self._collector.options)
         else:
+            if "playwright" in response.flags:  # its scripts have run, and would add their content a second time
+                headers["content-security-policy"] = "script-src 'none'"
             document = Resource(response.text.encode(errors="replace"), "text/html; charset=utf-8", headers)
             source = _Fetched(without_login(response.url), document)
         line = await self._in_thread(lambda: self._collector.add(source))

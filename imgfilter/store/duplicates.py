@@ -125,7 +125,7 @@ def _projections() -> NDArray[np.float64]:
     waves = np.cos(np.pi * order[:, None] * (np.arange(SIDE) + 0.5) / SIDE)
     noise = np.frombuffer(hashlib.shake_128().digest(_HASH_BITS * 64), np.int8)  # numpy.random is slow to import
     weights = noise.reshape(_HASH_BITS, 8, 8) * np.hypot(order, order[:, None])
-    return np.asarray(waves.T @ weights @ waves).reshape(_HASH_BITS, -1).T
+    return np.asarray(waves.T @ weights @ waves, float).reshape(_HASH_BITS, -1).T
 
 
 def _pictures(line: Line) -> list[_Picture]:

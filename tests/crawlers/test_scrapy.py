@@ -8,7 +8,7 @@ import sys
 import pytest
 
 from tests.batch.inputs import article, checked, prose
-from tests.capture.pages import png
+from tests.capture.pages import page, png
 from tests.command import ROOT
 
 pytest.importorskip("scrapy")
@@ -34,6 +34,29 @@ class Spider(scrapy.Spider):
 
     def parse(self, response):
         yield {"url": response.url}
+"""
+
+WITH_PLAYWRIGHT = """
+import scrapy
+from imgfilter.render import find_browser
+
+class Spider(scrapy.Spider):
+    name = "live"
+    custom_settings = {
+        "ADDONS": {"imgfilter.crawlers.scrapy.Addon": 0},
+        "DOWNLOAD_HANDLERS": {"http": "scrapy_playwright.handler.ScrapyPlaywrightDownloadHandler"},
+        "PLAYWRIGHT_LAUNCH_OPTIONS": {"executable_path": find_browser()},
+        "TELNETCONSOLE_ENABLED": False,
+    }
+
+    async def start(self):
+        for seed in 1, 2:
+            yield scrapy.Request(f"{self.url}{seed}", meta={"playwright": True, "playwright_include_page": seed == 1})
+
+    async def parse(self, response):
+        if page := response.meta.get("playwright_page"):
+            await page.close()
+        return [{}]
 """
 
 
@@ -75,3 +98,13 @@ def test_pipeline_alone(birds, tmp_path):
     assert (stats["imgfilter/items_without_page"], birds.paths.count("/heron")) == (1, 1)
     assert stats["beats"] > 30  # the reactor went on while the browser started and worked
     assert len(checked(tmp_path / "out")) == 3
+
+
+def test_scrapy_playwright(birds, tmp_path):
+    pytest.importorskip("scrapy_playwright")
+    for seed in 1, 2:
+        birds.add(f"/{seed}", page(f"<p>A heron.</p><script>document.write('<img src={seed}.png>')</script>"))
+    (tmp_path / "spider.py").write_text(WITH_PLAYWRIGHT)
+    items, _ = crawl(tmp_path / "spider.py", birds, tmp_path)
+    assert [len(item["imgfilter"]["pictures"]) for item in items] == [1, 1]
+    assert [birds.paths.count(path) for path in ("/1", "/2", "/1.png")] == [1, 1, 1]
