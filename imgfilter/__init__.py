@@ -39,7 +39,7 @@ _HOMES = {
 }
 
 __all__ = ["ArgumentError", "ImgfilterError", "InputError", "SetupError", "__version__"]
-__all__ += _HOMES
+__all__ += sorted(_HOMES.keys() - {"Classifier"})  # which needs an extra
 
 
 def __getattr__(name: str) -> Any:
@@ -49,4 +49,4 @@ def __getattr__(name: str) -> Any:
 
 
 def __dir__() -> list[str]:
-    return sorted(__all__)
+    return sorted({*__all__, *_HOMES})

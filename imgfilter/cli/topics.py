@@ -91,12 +91,13 @@ def classify(
     for batch in [list(pages)] if topics.reads_links else ([pair] for pair in pages):
         predictions = iter(topics.predict([page for _, page in batch if not isinstance(page, InputError)]))
         for example, page in batch:
-            line = {"source": example.name, "category": None, "confidence": None, "terms": (), "error": None}
+            line: dict[str, object] = {"source": example.name, "category": None, "confidence": None, "terms": ()}
             if isinstance(page, InputError):
-                failed, line = True, line | {"error": str(page)}
+                failed, line["error"] = True, str(page)
             else:
                 topic = next(predictions)
                 line |= {"category": topic.category, "confidence": round(topic.confidence, 4), "terms": topic.terms}
+                line["error"] = None
             show(json.dumps(line, ensure_ascii=False))
     raise typer.Exit(1 if failed else 0)
 

@@ -134,8 +134,11 @@ class Atoms:
         """A heading by its tag, or a short line that stands out from the text after it."""
         tagged = np.array(self.tree.enclosing(*HEADINGS, "legend", "caption", "summary"))[self.owners] > 0
         sizes, is_bold = self.looks.sizes[self.owners], self.looks.weights[self.owners] >= _BOLD
-        stands_out = (sizes >= _TITLE_SIZE * np.roll(sizes, -1)) | (is_bold & ~np.roll(is_bold, -1))
+        stands_out = (sizes >= _TITLE_SIZE * np.maximum(np.roll(sizes, -1), self.usual_size)) | (
+            is_bold & ~np.roll(is_bold, -1)
+        )
         is_line = (self.characters > 0) & (self.characters <= _TITLE_CHARACTERS) & (self.linked == 0)
+        is_line &= ~self.is_tabular[self.owners]
         is_above = np.roll(self.boxes[:, 1], -1) >= self.boxes[:, 3] - sizes // 2
         return np.asarray(tagged | (stands_out & is_line & is_above & (sizes >= self.usual_size)))
 

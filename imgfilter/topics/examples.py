@@ -16,12 +16,13 @@ from imgfilter.options import Options
 from imgfilter.sources import FailedSource, Source, as_source, find_sources
 from imgfilter.sources.kinds import MAX_FILE_BYTES, read_file, unreadable
 from imgfilter.text import Article, clean
+from imgfilter.text.words import fold
 from imgfilter.topics.terms import Document, read_document
 
 Row: TypeAlias = Mapping[str, str]
 """The cells of a row that are not blank, by their column's name in lower case."""
 
-_TABLES, _JSON = (".csv", ".tsv"), (".jsonl", ".ndjson")
+_TABLES, _JSON = (".csv", ".tsv"), (".jsonl", ".ndjson", ".json")
 _LABEL = ("label", "category", "class", "topic", "类别", "分类", "标签")
 _CONTENT = ("html", "text", "content", "body", "正文", "内容")
 _PATH = ("path", "file", "source", "路径")
@@ -52,7 +53,7 @@ def read_example(example: Example, article_of: Callable[[Source], Article]) -> D
 
 
 def labelled_examples(data: Path, options: Options, label_column: str | None = None) -> list[Example]:
-    """The pages of a training set. Labels that differ only in case are one class, spelt as it first appears."""
+    """The pages of a training set. Labels that differ only in case or script are one class."""
     if data.is_dir():
         return list(_class_folders(data, options))
     labels = (label_column.strip().casefold(),) if label_column else _LABEL
@@ -65,13 +66,13 @@ def labelled_examples(data: Path, options: Options, label_column: str | None = N
         if isinstance(row, FailedSource):
             examples.append(Example(name, row))
         elif label := " ".join(_cell(row, labels).split()):
-            label = spellings.setdefault(label.casefold(), label)
+            label = spellings.setdefault(fold(label).rstrip(".。"), label)
             examples.append(_example(name, row, data.parent, options)._replace(label=label))
         else:
             examples.append(Example(name, FailedSource(name, "no label")))
     if not spellings:
         raise ArgumentError(
-            f"{data} needs a column {labels[0]!r} (--label-column names another), and one of html, text, path or url"
+            f"{data} has no row with a {labels[0]!r} (--label-column names another) and an html, text, path or url"
         )
     return examples
 
@@ -143,12 +144,16 @@ def _read_text(path: Path) -> str:
 def _rows(path: Path, is_header: Callable[[list[str]], bool]) -> Iterator[tuple[str, Row | FailedSource]]:
     """Each row with its name, such as "pages.csv:12". A table with no such header has none."""
     text = _read_text(path)
-    for line, row in _json_rows(text) if path.suffix.lower() in _JSON else _table_rows(text, is_header):
+    rows = list(_json_rows(text) if path.suffix.lower() in _JSON else _table_rows(text, is_header))
+    holds_pages = any(isinstance(row, Mapping) and _has(map(_name, row), _CONTENT) for _, row in rows)
+    for line, row in rows:
         name = f"{path}:{line}"
         if isinstance(row, Exception):
             yield name, FailedSource(name, "bad row", str(row))
         elif cells := {_name(key): cell for key, value in row.items() if (cell := _text(value))}:
-            yield name, cells
+            # Where the pages come in the table, a URL is only their address, and is never fetched.
+            is_empty = holds_pages and not _has(cells, _CONTENT + _PATH)
+            yield name, FailedSource(name, "no page", "its html or text is empty") if is_empty else cells
 
 
 def _name(column: str) -> str:
@@ -160,7 +165,11 @@ def _text(value: object) -> str:
 
 
 def _json_rows(text: str) -> Iterator[tuple[int, Mapping[str, object] | Exception]]:
-    for number, line in enumerate(io.StringIO(text, newline=None), 1):
+    lines: Iterable[str] = io.StringIO(text, newline=None)
+    if text.lstrip().startswith("["):  # one array in place of lines
+        with suppress(ValueError, RecursionError):
+            lines = list(map(json.dumps, json.loads(text)))
+    for number, line in enumerate(lines, 1):
         try:
             row = json.loads(line) if line.strip() else {}
             yield number, row if isinstance(row, dict) else ValueError("it is not a JSON object")

@@ -3,10 +3,12 @@
 import re
 from collections import Counter
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import chain, pairwise
 from urllib.parse import unquote, urlsplit
 
 from imgfilter.text import Article
+from imgfilter.text.links import absolute, base_of, links_in
 from imgfilter.text.tree import HEADINGS
 from imgfilter.text.words import UNSPACED, words
 
@@ -20,12 +22,13 @@ _UNSPACED_RUN = re.compile(f"[{UNSPACED}]+")
 
 @dataclass(frozen=True)
 class Document:
-    """`links` gives the anchor text of each page that the body links to, by the page's `address`."""
+    """`links` gives the anchor text for the `address` of each linked page. The body links to those in `related`."""
 
     address: str
     site: str
     fields: dict[str, Counter[str]]
     links: dict[str, list[str]]
+    related: frozenset[str]
 
 
 def read_document(article: Article, url: str | None = None) -> Document:
@@ -51,10 +54,14 @@ def read_document(article: Article, url: str | None = None) -> Document:
         # A local path is no address: it may well name the page's class.
         "url": Counter(_url_terms(url) if site else ()),
     }
-    links = {address_of(link.url): words(link.text) for link in article.links}
-    return Document(address_of(url), site, fields, links)
+    tree = article.tree
+    every_link = links_in(tree, range(len(tree)), url, base_of(tree, url))
+    links = {address_of(link.url): words(link.text) for link in every_link}
+    related = frozenset(address_of(absolute(url, link.url)) for link in article.links)
+    return Document(address_of(url), site, fields, links, related)
 
 
+@lru_cache(4096)
 def address_of(url: str) -> str:
     """One spelling for a page's URLs.
 

@@ -83,11 +83,18 @@ class Training:
 
     def _search(self, best: Trial, steps: Sequence[str], switches: Mapping[str, bool | None]) -> Trial:
         for step in steps:
-            if switches[step] is None and self._folds:
+            if switches[step] is None and self._folds and self._can_tell(step):
                 trial = self._try(best.steps | {step})
                 self.gains[step] = trial.f1 - best.f1
                 best = trial if trial.f1 > best.f1 else best
         return best
+
+    def _can_tell(self, step: str) -> bool:
+        """Plain texts have neither URLs nor tags, so trying those steps would only take time."""
+        fields = (document.fields for document in self._collection.documents)
+        if step == "tag_weights":
+            return any(page["tagged"].total() > page["words"].total() for page in fields)
+        return step != "url" or any(page["url"] for page in fields)
 
     def _try(self, steps: Steps) -> Trial:
         vectors = self._collection.vectors(steps)

@@ -75,13 +75,21 @@ class Collection:
         connected[list(chain.from_iterable(self.linked))] = True
         return connected
 
+    @cached_property
+    def _related(self) -> list[list[int]]:
+        """For each page, those that its body links to."""
+        return [
+            [target for target in targets if self.documents[target].address in document.related]
+            for document, targets in zip(self.documents, self.linked, strict=True)
+        ]
+
     def vectors(self, steps: Steps) -> Matrix:
         """The steps' fields side by side, in rows of length 1."""
         parts = []
         for field, length in fields_of(steps).items():
             part = self._weighted(field, "log_counts" in steps)
             if "links" in steps and field == body_field(steps):
-                part = unit_rows(link_step(part, self._on_topic(part) if self.drift_guard else self.linked))
+                part = unit_rows(link_step(part, self._on_topic(part) if self.drift_guard else self._related))
             parts.append(part * length)
         return unit_rows(sparse.hstack(parts, format="csr"))
 
@@ -110,7 +118,7 @@ class Collection:
 
     def _on_topic(self, vectors: Matrix) -> Iterable[Sequence[int]]:
         """For each page, the few of its linked pages that are most like it."""
-        for page, targets in enumerate(self.linked):
+        for page, targets in enumerate(self._related):
             if targets and (own := vectors[page]).nnz >= _FEW_TERMS:
                 likeness = (vectors[targets] @ own.T).toarray().ravel()
                 best = np.argsort(-likeness, kind="stable")[:MAX_LINKED]

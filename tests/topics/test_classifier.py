@@ -184,7 +184,7 @@ def test_unusable_models(fitted, tmp_path):
 
 
 @pytest.mark.skipif(not CORPUS.is_dir(), reason="needs the corpus")
-@pytest.mark.parametrize(("name", "floor"), [("webkb", 0.74), ("sogou", 0.895)])
+@pytest.mark.parametrize(("name", "floor"), [("webkb", 0.75), ("sogou", 0.9)])
 def test_accuracy(name, floor):
     pages, truth = read_set(CORPUS, name, "test")
     found = Classifier().fit(*read_set(CORPUS, name, "train")).explain(pages)

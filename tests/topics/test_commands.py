@@ -72,7 +72,7 @@ def test_tables_as_people_save_them(tmp_path, encoding, delimiter, above):
 
 
 def test_bad_rows_are_named_and_the_rest_are_read(tmp_path):
-    lines = ['{"label": 0, "path": "a.html"}', "{", '{"text": "words"}', '{"label": "b"}']
+    lines = ['{"label": 0, "path": "a.html"}', "{", '{"text": "words"}', '{"label": "b", "url": "https://a.example/"}']
     (path := tmp_path / "pages.jsonl").write_text("\n".join(lines))
     first, *rest = labelled_examples(path, Options())
     assert (first.label, first.page.path) == ("0", tmp_path / "a.html")
