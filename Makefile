@@ -25,6 +25,7 @@ setup: .venv/base
 .venv/base: pyproject.toml
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet --editable .
+	$(BIN)/python -m compileall -q imgfilter kernels
 	touch $@
 
 .venv/dev .venv/bench: .venv/base

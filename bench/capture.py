@@ -1,6 +1,5 @@
 """Capture against the usual Playwright script: speed, or with a flag accuracy or memory. Nothing leaves loopback."""
 
-import asyncio
 import json
 import os
 import subprocess
@@ -17,40 +16,20 @@ from itertools import cycle, islice
 from pathlib import Path
 from typing import Any
 
-from playwright.async_api import Browser, async_playwright
-
 from bench.measuring import ROOT, corpus_parser, corpus_tool, print_table, seconds
+from bench.peers import screenshots
 from imgfilter import Extractor, Options, extract, find_pictures
 from imgfilter.model import Page
-from imgfilter.render import find_browser
 from imgfilter.render.login import Login
 from imgfilter.render.renderer import Renderer
 from imgfilter.sources import as_source
 
 AT_A_TIME = 4
-NO_NETWORK = ["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1", "--disable-background-networking"]
 # Builds its cards by script. It loads nothing lazily, so that the usual script gets the same pictures.
 LIVE_PAGE = """<!doctype html><title>Cards</title><body style="columns:3"><script>
 for (let i = 0; i < 24; i++) document.body.insertAdjacentHTML("beforeend",
   `<figure><img src="${PHOTOS[i % PHOTOS.length]}?${i}" width=340><p>${"A line about the card. ".repeat(12)}</figure>`)
 </script>"""
-
-
-def usual_script(urls: Sequence[str], at_a_time: int) -> None:
-    async def work(browser: Browser, left: Iterator[str]) -> None:
-        for url in left:
-            async with await browser.new_context(viewport={"width": 1280, "height": 800}) as context:
-                page = await context.new_page()
-                await page.goto(url)
-                await page.screenshot(full_page=True)
-
-    async def run() -> None:
-        async with async_playwright() as playwright:
-            browser = await playwright.chromium.launch(executable_path=find_browser(), args=NO_NETWORK)
-            left = iter(urls)
-            await asyncio.gather(*(work(browser, left) for _ in range(at_a_time)))
-
-    asyncio.run(run())
 
 
 def capture(urls: Sequence[str]) -> None:
@@ -109,7 +88,7 @@ def copies(pages: Sequence[Path], count: int) -> Iterator[list[str]]:
 
 
 def speed_rows(kind: str, urls: Sequence[str]) -> Iterator[list[str]]:
-    one, three = (seconds(partial(usual_script, urls, at_a_time), 1) for at_a_time in (1, 3))
+    one, three = (seconds(partial(screenshots, urls, at_a_time), 1) for at_a_time in (1, 3))
     for name, job in ("capture", capture), ("`imgfilter extract`", command):
         ours = seconds(partial(job, urls), 1)
         yield [f"{len(urls)} {kind}", name, f"{len(urls) / ours:.1f}", f"{one / ours:.2f}x", f"{three / ours:.2f}x"]

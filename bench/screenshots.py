@@ -13,7 +13,8 @@ import cv2
 import numpy as np
 from PIL import Image
 
-from bench.measuring import corpus_parser, corpus_tool, print_table, seconds
+from bench.measuring import corpus_parser, print_table, seconds
+from bench.peers import opencv
 from imgfilter import find_pictures
 
 
@@ -23,13 +24,6 @@ def with_pillow(pages: dict[Path, dict], out: Path) -> None:
         with Image.open(path) as image:
             for number, picture in enumerate(label["pictures"]):
                 image.crop(picture["box"]).save(out / f"{path.stem}-{number}.png")
-
-
-def with_opencv(pages: dict[Path, dict], out: Path, peers) -> None:
-    for path, label in pages.items():
-        image = cv2.imread(str(path))
-        for number, (x0, y0, x1, y1) in enumerate(peers.predict(peers.opencv_gradient(), image, label["scale"])):
-            cv2.imwrite(str(out / f"{path.stem}-{number}.png"), image[y0:y1, x0:x1])
 
 
 def with_command(folder: Path, jobs: int) -> None:
@@ -64,7 +58,6 @@ def main() -> None:
     parser = corpus_parser(__doc__)
     parser.add_argument("--copies", type=int, default=1, help="how often each screenshot is in the folder")
     arguments = parser.parse_args()
-    peers = corpus_tool(arguments.corpus, "picture_peers")
     cv2.setNumThreads(1)
     with tempfile.TemporaryDirectory() as inputs, tempfile.TemporaryDirectory() as out:
         folder, pages = Path(inputs), {}
@@ -79,13 +72,13 @@ def main() -> None:
         print_table(["page", "find_pictures, Mpx/s", "memory to the decoded image"], heights(distinct))
         jobs = {
             "Pillow: decode, and save the labelled crops": partial(with_pillow, pages, Path(out)),
-            "OpenCV with opencv-gradient": partial(with_opencv, pages, Path(out), peers),
+            "OpenCV with opencv-gradient": partial(opencv, folder, out),
             "imgfilter extract --jobs 1, start-up included": partial(with_command, folder, 1),
             "imgfilter extract --jobs 2": partial(with_command, folder, 2),
         }
         times = {name: seconds(job, 2) for name, job in jobs.items()}
-    pillow, opencv, *_ = times.values()
-    rows = ([name, f"{time:.1f}", f"{time / pillow:.2f}x", f"{time / opencv:.2f}x"] for name, time in times.items())
+    pillow, script, *_ = times.values()
+    rows = ([name, f"{time:.1f}", f"{time / pillow:.2f}x", f"{time / script:.2f}x"] for name, time in times.items())
     print_table([f"{len(pages):,} screenshots", "seconds", "time to Pillow's", "time to OpenCV's"], rows)
 
 

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from imgfilter.cli import doctor, export, extract, filtering, search, text, topics, view
+from imgfilter.cli import doctor, export, extract, filtering, search, split, text, topics, view
 from imgfilter.cli.terminal import say
 from imgfilter.errors import ImgfilterError, InputError
 from imgfilter.version import __version__
@@ -15,6 +15,7 @@ app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_
 app.command("extract")(extract.extract)
 app.command("text")(text.text)
 app.command("filter")(filtering.filter_image)
+app.command("split")(split.split)
 app.command("train")(topics.train)
 app.command("classify")(topics.classify)
 app.command("search")(search.search)

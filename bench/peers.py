@@ -1,0 +1,95 @@
+"""What a user might write in imgfilter's place. Each imports only what it needs, and also runs as a script."""
+
+import json
+import re
+import sys
+from pathlib import Path
+
+
+def median(pixels):
+    from scipy import ndimage
+
+    return ndimage.median_filter(pixels, 9, axes=1, mode="nearest")
+
+
+def save(pixels, path) -> None:
+    from PIL import Image
+
+    Image.fromarray(pixels).save(path)
+
+
+def median_file(path, out) -> None:
+    import numpy as np
+    from PIL import Image
+
+    save(median(np.asarray(Image.open(path))), Path(out, "median.png"))
+
+
+def opencv(folder, out) -> None:
+    """With the corpus's `opencv-gradient`, which takes every page for 1x here."""
+    import cv2
+
+    from bench.measuring import CORPUS, corpus_tool
+
+    tool = corpus_tool(CORPUS, "picture_peers")
+    for path in Path(folder).glob("*.png"):
+        image = cv2.imread(str(path))
+        for number, (x0, y0, x1, y1) in enumerate(tool.predict(tool.opencv_gradient(), image, 1)):
+            cv2.imwrite(f"{out}/{path.stem}-{number}.png", image[y0:y1, x0:x1])
+
+
+def playwright(*paths) -> None:
+    screenshots([Path(path).as_uri() for path in paths], 1)
+
+
+def screenshots(urls, at_a_time: int) -> None:
+    """The usual script: a new context for each page, a wait for `load`, and a screenshot of it all."""
+    import asyncio
+
+    from playwright.async_api import async_playwright
+
+    from imgfilter.render import find_browser
+
+    no_network = ["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1", "--disable-background-networking"]
+    left = iter(urls)
+
+    async def work(browser) -> None:
+        for url in left:
+            async with await browser.new_context(viewport={"width": 1280, "height": 800}) as context:
+                page = await context.new_page()
+                await page.goto(url)
+                await page.screenshot(full_page=True)
+
+    async def run() -> None:
+        async with async_playwright() as driver:
+            browser = await driver.chromium.launch(executable_path=find_browser(), args=no_network)
+            await asyncio.gather(*(work(browser) for _ in range(at_a_time)))
+
+    asyncio.run(run())
+
+
+def trafilatura(folder) -> None:
+    from trafilatura import extract
+
+    for path in Path(folder).glob("*.html"):
+        extract(path.read_bytes())
+
+
+def svm(path) -> None:
+    from sklearn.feature_extraction.text import TfidfVectorizer
+    from sklearn.svm import LinearSVC
+    from trafilatura import extract
+
+    rows = [json.loads(line) for line in Path(path).read_text().splitlines()]
+    LinearSVC().fit(
+        TfidfVectorizer().fit_transform(extract(row["html"]) for row in rows), [row["label"] for row in rows]
+    )
+
+
+def scan(folder, word: str) -> list[str]:
+    with Path(folder, "records.jsonl").open() as file:
+        return [line["source"] for line in map(json.loads, file) if re.search(rf"\b{word}\b", line["article"]["text"])]
+
+
+if __name__ == "__main__":
+    globals()[sys.argv[1]](*sys.argv[2:])
