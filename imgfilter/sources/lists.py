@@ -74,10 +74,11 @@ def _table_entries(name: str, lines: Iterator[str], column: str | None) -> Itera
 
 def _delimiter(sample: Sequence[str]) -> str:
     """The separator that fits the header. With no header it must fit every line, since a URL may hold one too."""
-    first_entry = next((at for at, line in enumerate(sample) if _ENTRY.search(line)), 0)
 
     def fit(delimiter: str) -> int:
-        widths = [len(next(csv.reader([line[:10_000]], delimiter=delimiter))) for line in sample]
+        rows = list(csv.reader((line[:2000] for line in sample), delimiter=delimiter))  # a cell may span lines
+        first_entry = next((at for at, row in enumerate(rows) if any(map(_ENTRY.search, row))), 0)
+        widths = list(map(len, rows))
         header = widths[first_entry - 1] if first_entry else min(widths)
         return widths.count(header) if header > 1 else 0
 

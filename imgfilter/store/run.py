@@ -44,6 +44,7 @@ class Run:
         self._database = self._folder.database
         self._database.execute("CREATE TABLE seen (key PRIMARY KEY, source UNIQUE, tally)")
         self._spared: set[str] = set()
+        self._is_closed = False
         self.tally = Counter[str]()
 
     def plan(self, source: Source, given: str = "", *, again: bool = False) -> Task | Line | None:
@@ -103,6 +104,9 @@ class Run:
                 self._folder.forget(source)
 
     def close(self) -> None:
+        if self._is_closed:
+            return
+        self._is_closed = True
         with closing(self._folder):
             for line in self._folder.tidy():
                 if line["source"] not in self._spared:

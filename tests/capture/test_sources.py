@@ -129,3 +129,9 @@ def test_a_local_page_runs_its_modules(extractor, tmp_path):
     (tmp_path / "1.png").write_bytes(png(1))
     (tmp_path / "a.html").write_text(page("<img crossorigin src=1.png><script type=module src=main.js></script>"))
     assert shown(extractor.extract(tmp_path / "a.html")) == [1, 2]
+
+
+def test_table_with_a_line_break_in_a_cell(tmp_path):
+    (tmp_path / "list.csv").write_text('name,url\n"two\nlines",https://site.test/a\nb,https://site.test/b\n')
+    names = [source.name for source in find_sources([tmp_path / "list.csv"], Options())]
+    assert names == ["https://site.test/a", "https://site.test/b"]
