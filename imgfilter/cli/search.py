@@ -32,5 +32,5 @@ def search(
         if as_json:
             show(json.dumps({"source": hit.source, "title": hit.title, "snippet": hit.snippet}, ensure_ascii=False))
         else:
-            show(f"{' '.join(hit.source.splitlines())}\n    {hit.snippet or hit.title}")
+            show(f"{' '.join(hit.source.splitlines())}\n    {' | '.join(filter(None, (hit.title, hit.snippet)))}")
     say(counted(len(hits), "page") + (" (the limit)" if len(hits) == limit else ""))

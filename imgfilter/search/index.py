@@ -130,5 +130,6 @@ def _pages(filters: Filters, join: str = "") -> tuple[str, bool]:
 def _hit(number: int, line: Line, query: Query | None) -> Hit:
     article = line.get("article") or {}
     title, text = article.get("title") or "", article.get("text") or ""
+    text = text.removeprefix(f"{title}\n\n")
     snippet = query.snippet(text) if query else ""
     return Hit(line["source"], title, snippet or " ".join(text[:_OPENING].split()), number, line)

@@ -1,6 +1,7 @@
 """Who may see the viewer, and what its pages may do."""
 
 import ipaddress
+import logging
 import secrets
 import socket
 from urllib.parse import quote, urlsplit
@@ -53,6 +54,7 @@ class Viewer:
 
     def run(self) -> None:
         """Serve until Ctrl-C."""
+        logging.getLogger("waitress.queue").setLevel(logging.ERROR)  # a page of thumbnails always queues
         self._server.run()
 
 
