@@ -50,7 +50,16 @@ def capture(urls: Sequence[str]) -> None:
 
 def command(urls: Sequence[str]) -> None:
     with tempfile.TemporaryDirectory() as folder:
-        arguments = [sys.executable, "-c", "from imgfilter.cli import main; main()", "extract", *urls, "-o", folder, "--per-host=4"]
+        arguments = [
+            sys.executable,
+            "-c",
+            "from imgfilter.cli import main; main()",
+            "extract",
+            *urls,
+            "-o",
+            folder,
+            "--per-host=4",
+        ]
         subprocess.run(arguments, check=True, capture_output=True)
 
 

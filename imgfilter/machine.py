@@ -15,6 +15,8 @@ Recipe = list[list[str]]
 EXTRAS = {
     "ocr": ("rapidocr", "text in screenshots"),
     "topics": ("sklearn", "training of topic models"),
+    "scrapy": ("scrapy", "the Scrapy add-on"),
+    "cluster": ("distributed", "Dask clusters"),
 }
 
 # For each package manager: how it installs, then its browser and its Chinese fonts.

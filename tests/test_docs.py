@@ -25,7 +25,9 @@ def test_examples_run(page, tmp_path):
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
     for program, language in (["bash", "-e"], "sh"), ([sys.executable], "python"):
         command = [*program, "-c", "\n".join(blocks(page, language))]
-        result = subprocess.run(command, cwd=tmp_path, env={**os.environ, "PATH": path}, capture_output=True, timeout=300)
+        result = subprocess.run(
+            command, cwd=tmp_path, env={**os.environ, "PATH": path}, capture_output=True, timeout=300
+        )
         assert result.returncode == 0, result.stderr.decode()
 
 

@@ -1,12 +1,14 @@
 """Two small convolutional networks: one maps a page's cells, the other places a box's sides to the pixel."""
 
+import math
 from collections.abc import Callable, Mapping
 from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
-from imgfilter_kernels.convolution import BLOCK, add_enlarged, convolve
+from imgfilter_kernels.convolution import add_enlarged, best_block, convolver
+from imgfilter_kernels.lanes import aligned
 
 Floats = NDArray[np.float32]
 T = TypeVar("T")
@@ -17,14 +19,15 @@ GRID = 16
 CELL_UNIT = 128
 """What a cell's bytes are divided by."""
 
+LAST_LAYER = "tell"
 SIDE_LAYERS = "side0", "side1", "side2", "side3"
 
 # Long pages go in bands, which overlap by as many cells as the network sees.
 _BAND, _OVERLAP = 768, 64
 
 
-def map_cells(cells: T, layer: Callable[[str, T], T], merge: Callable[[T, T], T]) -> T:
-    """The first network's wiring, a U-Net, for training and for use alike."""
+def see_cells(cells: T, layer: Callable[[str, T], T], merge: Callable[[T, T], T]) -> T:
+    """The first network's wiring up to its last layer: a U-Net, for training and for use alike."""
     levels = [layer("enter", cells)]
     for depth in range(1, 5):
         cells = layer(f"see{depth}", layer(f"halve{depth}", cells))
@@ -32,54 +35,73 @@ def map_cells(cells: T, layer: Callable[[str, T], T], merge: Callable[[T, T], T]
     cells = layer("bottom", levels.pop())
     for depth in reversed(range(4)):
         cells = layer(f"join{depth}", merge(levels.pop(), cells))
-    return layer("tell", cells)
+    return cells
+
+
+def _room(*shape: int) -> Floats:
+    flat: Floats = aligned(math.prod(shape), np.float32)
+    return flat.reshape(shape)
+
+
+class _Layer:
+    """`window` has the shape (outputs, rows, columns, inputs). One of 2 x 2 halves a map."""
+
+    def __init__(self, window: NDArray[Any], bias: NDArray[Any], is_last: bool) -> None:
+        self.outputs, rows, self.columns, inputs = window.shape
+        self.stride = 2 if rows == 2 else 1
+        block = best_block(self.outputs)
+        self._weights = _room(self.outputs // block, rows, self.columns * inputs, block)
+        self._weights[:] = window.reshape(-1, block, rows, self.columns * inputs).transpose(0, 2, 3, 1)
+        self._bias, self._floor, self._convolve = bias.astype(np.float32), -np.inf if is_last else 0.0, convolver(block)
+
+    def fill(self, out: Floats, margin: int, source: Floats, inset: int) -> None:
+        self._convolve(source, inset, self._weights, self._bias, self.stride, self._floor, out, margin)
+
+    def __call__(self, source: NDArray[Any]) -> Floats:
+        """From a map to the next. Maps carry a margin of zeros, one cell wide."""
+        out = _room(*((length - 2) // self.stride + 2 for length in source.shape[:2]), self.outputs)
+        out[0] = out[-1] = out[:, 0] = out[:, -1] = 0
+        if source.dtype != np.uint8:
+            self.fill(out, 1, source, int(self.columns < 3))
+            return out
+        # All the cells as floats would take longer to allocate than to use.
+        for top in range(0, len(source) - 2, GRID):
+            strip = np.multiply(source[top : top + GRID + 2], np.float32(1 / CELL_UNIT))
+            self.fill(out[top // self.stride : (top + GRID) // self.stride + 2], 1, strip, 1)
+        return out
 
 
 class Networks:
-    """`weights` holds each layer's window, of shape (outputs, rows, columns, inputs), and its `.bias`."""
+    """`weights` holds each layer's window under its name, and its `.bias`."""
 
     def __init__(self, weights: Mapping[str, NDArray[Any]]) -> None:
-        self._layers = {}
-        for name, window in weights.items():
-            if not name.endswith(".bias"):
-                outputs, rows, columns, _ = window.shape
-                blocks = window.reshape(outputs // BLOCK, BLOCK, rows, -1).transpose(0, 2, 3, 1)
-                bias = weights[f"{name}.bias"].astype(np.float32)
-                self._layers[name] = np.ascontiguousarray(blocks, np.float32), bias, columns
+        self._layers = {
+            name: _Layer(weights[name], weights[f"{name}.bias"], is_last=name in (LAST_LAYER, SIDE_LAYERS[-1]))
+            for name in weights
+            if not name.endswith(".bias")
+        }
 
     def map_page(self, cells: NDArray[np.uint8]) -> Floats:
         """What the first network tells of each cell; see `imgfilter_kernels.maps`."""
-        bands = []
+        last = self._layers[LAST_LAYER]
+        maps = _room(*cells.shape[:2], last.outputs)
         for top in range(0, len(cells), _BAND):
             start = max(0, top - _OVERLAP)
-            bands.append(self._map_band(cells[start : top + _BAND + _OVERLAP])[top - start :][:_BAND])
-        return np.concatenate(bands)
+            band = cells[start : top + _BAND + _OVERLAP]
+            padded = np.pad(band, [(1, 1 + -length % GRID) for length in band.shape[:2]] + [(0, 0)])
+            seen = see_cells(padded, lambda name, source: self._layers[name](source), _merge)
+            last.fill(maps[top : top + _BAND], 0, seen[top - start :], 1)
+        return maps
 
     def rate_places(self, profiles: Floats) -> Floats:
         """For each side's profile of shape (places, channels), the log-odds that the side lies at each middle place."""
-        for name in SIDE_LAYERS:
-            weights, bias, columns = self._layers[name]
-            out = np.empty((len(profiles), profiles.shape[1] - columns + 1, len(bias)), np.float32)
-            convolve(profiles, 0, weights, bias, 1, -np.inf if name == SIDE_LAYERS[-1] else 0.0, out, 0)
+        for layer in map(self._layers.__getitem__, SIDE_LAYERS):
+            out = _room(len(profiles), profiles.shape[1] - layer.columns + 1, layer.outputs)
+            layer.fill(out, 0, profiles, 0)
             profiles = out
         return profiles[..., 0]
 
-    def _map_band(self, cells: NDArray[np.uint8]) -> Floats:
-        def merge(fine: Floats, coarse: Floats) -> Floats:
-            add_enlarged(fine, coarse)
-            return fine
 
-        rows, columns, measures = cells.shape
-        padded = np.empty((rows + -rows % GRID + 2, columns + -columns % GRID + 2, measures), np.float32)
-        padded[rows + 1 :] = padded[:, columns + 1 :] = 0
-        np.multiply(cells, np.float32(1 / CELL_UNIT), out=padded[1 : rows + 1, 1 : columns + 1])
-        return map_cells(padded, self._layer, merge)[1 : rows + 1, 1 : columns + 1]
-
-    def _layer(self, name: str, source: Floats) -> Floats:
-        """Maps carry a margin of zeros, one cell wide. A window of 2 x 2 halves them."""
-        weights, bias, side = self._layers[name]
-        stride = 2 if side == 2 else 1
-        out = np.empty((*((length - 2) // stride + 2 for length in source.shape[:2]), len(bias)), np.float32)
-        out[0] = out[-1] = out[:, 0] = out[:, -1] = 0
-        convolve(source, int(side < 3), weights, bias, stride, -np.inf if name == "tell" else 0.0, out, 1)
-        return out
+def _merge(fine: NDArray[Any], coarse: NDArray[Any]) -> NDArray[Any]:
+    add_enlarged(fine, coarse)
+    return fine

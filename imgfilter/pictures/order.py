@@ -15,7 +15,7 @@ MAX_ITERATIONS = 1000
 Size: TypeAlias = int | tuple[int, int]
 
 # Code for one window size is faster but takes a second to compile, which only a large image repays.
-_COMPILED_SAMPLES = 31
+_COMPILED_BYTES = 81  # of a window
 _COMPILED_FROM_PIXELS = 50_000
 
 
@@ -116,19 +116,18 @@ def _filter_once(
     ranges: NDArray[Any] | None = None,
 ) -> NDArray[Any]:
     from imgfilter_kernels.order import filter_image
-    from imgfilter_kernels.sorting import Network, comparators
+    from imgfilter_kernels.sorting import Network, table
 
     size = window[0] * window[1]
     run = size // 2 + 1
-    network: Network = comparators(size)
+    compiled = size * image.itemsize <= _COMPILED_BYTES and image.size >= _COMPILED_FROM_PIXELS
+    network: Network = (0,) * size if compiled else table(size)
     exact: tuple[Any, Any] | None = None
     weighted = None
     if image.dtype.kind == "f" or weights is not None:
         weighted = np.full(run, 1 / run) if weights is None else weights, 0.5 * (image.dtype.kind == "u")
-    elif image.dtype == np.uint8 and size <= _COMPILED_SAMPLES:
+    elif image.dtype == np.uint8 and 255 * run**2 < 2**16:
         exact = np.dtype(np.uint16), np.dtype(np.float32)
-        if image.size >= _COMPILED_FROM_PIXELS:
-            network = (0,) * size
     else:
         # float32 tells a half from its nearest quotient while the divisor, at most run², is below 2¹⁵.
         real = np.dtype(np.float32 if image.dtype == np.uint8 and run**2 < 2**15 else np.float64)

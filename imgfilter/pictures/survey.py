@@ -8,8 +8,7 @@ from numpy.typing import NDArray
 
 from imgfilter.model import Pixels
 from imgfilter.pictures.order import value_and_range
-from imgfilter_kernels.cells import CELL, EDGE_MEASURES, MEASURES, halve, measure_cells
-from imgfilter_kernels.sorting import LANES
+from imgfilter_kernels.cells import CELL, EDGE_MEASURES, LANES, MEASURES, halve, measure_cells
 
 Bytes = NDArray[np.uint8]
 Separator = Callable[[Bytes, tuple[int, int]], tuple[Bytes, Bytes]]

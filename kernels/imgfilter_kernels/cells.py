@@ -7,12 +7,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from imgfilter_kernels.compiler import inlined, kernel
-from imgfilter_kernels.lanes import Lanes, convert, every, full, load, repeat, store, transpose
-from imgfilter_kernels.sorting import LANES
+from imgfilter_kernels.lanes import Lanes, aligned, convert, every, full, load, repeat, root, store, transpose
 
 Bytes = NDArray[np.uint8]
 
 CELL = 8
+LANES = CELL * CELL
 MEASURES = 32
 EDGE_MEASURES = 6
 
@@ -22,7 +22,7 @@ _RING = 16
 
 # Small counts and steps tell the most, so all measures but the last few, which are levels, are stored as roots.
 _LEVELS = 6
-_ROOT = np.rint(np.sqrt(np.arange(256) * 255)).astype(np.uint8)
+_ALL_MEASURES = MEASURES * CELL
 
 
 @inlined
@@ -244,9 +244,11 @@ def measure_cells(
 
     `value` and `ranges` are the order filter's outputs on the halved image. All cover whole vectors of pixels.
     """
-    ring = np.zeros((_RING, _PLANES, upright.shape[2] + 2 * LANES), np.uint8)
+    pitch = upright.shape[2] + 2 * LANES
+    ring = aligned(_RING * _PLANES * pitch, np.uint8).reshape(_RING, _PLANES, pitch)
+    ring[:] = 0
     spare = np.empty((EDGE_MEASURES + 1) * LANES, np.uint8)
-    measures = np.empty(MEASURES * CELL, np.uint8)
+    measures = aligned(_ALL_MEASURES, np.uint8)
     for row in range(len(cells)):
         top = row * CELL
         for y in range(top + (row > 0), top + CELL + 1):
@@ -256,9 +258,9 @@ def measure_cells(
             _measure_steps(ring, top, x, measures)
             _measure_filtered(ring, top, x, value, ranges, measures)
             _measure_colours(ring, top, x, backdrop, measures)
+            for k in range(0, (MEASURES - _LEVELS) * CELL, 16):
+                store(measures, k, convert(root(convert(load(measures, k, 16), np.float32) * 255) + 0.5, np.uint8))
+            store(measures, 0, transpose(load(measures, 0, _ALL_MEASURES), CELL))
             for lane in range(min(CELL, cells.shape[1] - x // CELL)):
-                cell = cells[row, x // CELL + lane]
-                for k in range(MEASURES - _LEVELS):
-                    cell[k] = _ROOT[measures[np.uintp(k * CELL + lane)]]
-                for k in range(MEASURES - _LEVELS, MEASURES):
-                    cell[k] = measures[np.uintp(k * CELL + lane)]
+                place = (row * cells.shape[1] + x // CELL + lane) * MEASURES
+                store(cells, place, load(measures, lane * MEASURES, MEASURES))

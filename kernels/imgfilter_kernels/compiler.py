@@ -4,8 +4,13 @@ from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
 import numba
+from numba.core.codegen import get_host_cpu_features
 
 F = TypeVar("F", bound=Callable[..., Any])
+
+_FEATURES = get_host_cpu_features() if numba.config.CPU_FEATURES is None else numba.config.CPU_FEATURES
+HAS_AVX512 = "+avx512bw" in _FEATURES
+"""Whether kernels are compiled for vectors of 64 bytes. numba keeps a cache for each set of features."""
 
 # Serial and free of the GIL: callers run kernels side by side, which numba's own pool does not survive.
 _OPTIONS = {"nogil": True, "error_model": "numpy"}

@@ -8,14 +8,17 @@ import operator
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic as _numba_intrinsic
-from numba.extending import models, overload, register_model
+from numba.extending import models, overload, register_jitable, register_model
 
 Lanes = Any
 """How a vector is annotated in kernels."""
+
+_CACHE_LINE = 64
 
 intrinsic: Callable[[Callable[..., Any]], Any] = _numba_intrinsic(prefer_literal=True)
 
@@ -30,6 +33,14 @@ class LanesType(types.Type):  # type: ignore[misc]
 class _LanesModel(models.PrimitiveModel):  # type: ignore[misc]
     def __init__(self, manager: Any, lanes: LanesType) -> None:
         super().__init__(manager, lanes, ir.VectorType(manager[lanes.dtype].get_value_type(), lanes.count))
+
+
+@register_jitable  # type: ignore[untyped-decorator]
+def aligned(count: int, dtype: Any) -> Any:
+    """`numpy.empty`, starting on a cache line, since a vector across two lines takes twice as long to reach."""
+    room = np.empty(count + _CACHE_LINE, dtype)
+    skip = -np.intp(room.ctypes.data) % _CACHE_LINE // room.itemsize
+    return room[skip : skip + count]
 
 
 def _is_float(lanes: LanesType) -> bool:
@@ -143,17 +154,27 @@ def transpose(_: Any, lanes: Any, width: Any) -> Any:
     return _picking(lanes, sorted(range(lanes.count), key=lambda lane: lane % width.literal_value), width)
 
 
+def _call(builder: Any, name: str, lanes: LanesType, *vectors: Any) -> Any:
+    kind = ir.FunctionType(vectors[0].type, [vector.type for vector in vectors])
+    name = f"llvm.{name}.v{lanes.count}f{lanes.dtype.bitwidth}"
+    return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), vectors)
+
+
 @intrinsic
 def multiply_add(_: Any, lanes: Any, factor: Any, addend: Any) -> Any:
     """`lanes * factor + addend`, in one instruction where the CPU has it."""
 
     def emit(context: Any, builder: Any, _: Any, values: Any) -> Any:
-        vector = context.get_value_type(lanes)
-        name = f"llvm.fmuladd.v{lanes.count}f{lanes.dtype.bitwidth}"
-        fused = cgutils.get_or_insert_function(builder.module, ir.FunctionType(vector, [vector] * 3), name)
-        return builder.call(fused, [values[0], _spread(context, builder, values[1], factor, lanes), values[2]])
+        return _call(
+            builder, "fmuladd", lanes, values[0], _spread(context, builder, values[1], factor, lanes), values[2]
+        )
 
     return lanes(lanes, factor, addend), emit
+
+
+@intrinsic
+def root(_: Any, lanes: Any) -> Any:
+    return lanes(lanes), lambda _, builder, __, values: _call(builder, "sqrt", lanes, values[0])
 
 
 def _compare(builder: Any, symbol: str, left: Any, right: Any) -> Any:
@@ -196,7 +217,6 @@ _OPERATIONS: dict[str, list[Any]] = {
     "div": [operator.truediv],
     "lshr": [operator.rshift],
     "and_": [operator.and_],
-    "or_": [operator.or_, operator.ior],
     "min": [min],
     "max": [max],
     **_COMPARISONS,

@@ -25,6 +25,8 @@ CORE_INSET = 0.9
 PROFILE = 48
 """The pixels across a side that its profile covers."""
 
+_LOADED = 64  # a vector is fast only as a power of two
+
 # A box is judged on at most this many cells each way.
 _SAMPLES = 14
 
@@ -133,7 +135,7 @@ def picture_shares(maps: Floats, boxes: Boxes, out: Floats) -> None:
 def side_profiles(maps: Floats, upright: Bytes, level: Bytes, size: tuple[int, int], boxes: Boxes, out: Floats) -> None:
     """Fill `out[box, side, place, channel]` with what lies across each side, from the outside in."""
     marks, lines = (
-        np.empty((2 * EDGE_MEASURES, PROFILE), np.float32),
+        np.empty((2 * EDGE_MEASURES, _LOADED), np.float32),
         np.empty((PROFILE // CELL + 3, CHANNELS), np.float32),
     )
     for k, box in enumerate(boxes):
@@ -142,15 +144,15 @@ def side_profiles(maps: Floats, upright: Bytes, level: Bytes, size: tuple[int, i
             edges, extent = level if axis else upright, size[axis]
             start, end = _cells_of(box[1 - axis], box[3 - axis])
             first = box[side] - PROFILE // 2 + (inward < 0)
-            loaded = max(0, min(first, edges.shape[2] - PROFILE))
+            loaded = max(0, min(first, edges.shape[2] - _LOADED))
             for mark in range(EDGE_MEASURES):
-                total, peak = full(0, np.uint32, PROFILE), full(0, np.uint8, PROFILE)
+                total, peak = full(0, np.uint32, _LOADED), full(0, np.uint8, _LOADED)
                 for along in range(start, end):
-                    counts = load(edges, (along * EDGE_MEASURES + mark) * edges.shape[2] + loaded, PROFILE)
+                    counts = load(edges, (along * EDGE_MEASURES + mark) * edges.shape[2] + loaded, _LOADED)
                     total, peak = total + convert(counts, np.uint32), max(peak, counts)
                 unit = 1 / (120 if mark == 2 else CELL)
-                store(marks, mark * PROFILE, convert(total, np.float32) * (unit / (end - start)))
-                store(marks, (EDGE_MEASURES + mark) * PROFILE, min(convert(peak, np.float32) * 0.25, 1))
+                store(marks, mark * _LOADED, convert(total, np.float32) * (unit / (end - start)))
+                store(marks, (EDGE_MEASURES + mark) * _LOADED, min(convert(peak, np.float32) * 0.25, 1))
             first_cell = first // CELL - 1
             for cell in range(len(lines)):
                 store(lines, cell * CHANNELS, _line(maps, axis == 0, first_cell + cell, start, end))
@@ -165,7 +167,7 @@ def side_profiles(maps: Floats, upright: Bytes, level: Bytes, size: tuple[int, i
                     row[3], row[4] = marks[3 + (inward < 0), at], marks[4 - (inward < 0), at]
                     row[5], row[6] = marks[EDGE_MEASURES, at], marks[EDGE_MEASURES + 1, at]
                 inner = place - (inward < 0)  # the pixel just inside a side at this place
-                if 0 <= inner < extent and 0 <= inner - loaded < PROFILE:
+                if 0 <= inner < extent and 0 <= inner - loaded < _LOADED:
                     row[7], row[8] = marks[5, inner - loaded], marks[EDGE_MEASURES + 5, inner - loaded]
                 row[9] = not 0 <= inner < extent
                 cell, rest = divmod(place - CELL // 2 - first_cell * CELL, CELL)

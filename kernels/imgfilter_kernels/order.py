@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from imgfilter_kernels.compiler import inlined, kernel
-from imgfilter_kernels.lanes import Lanes, any_lane, convert, full, load, store, where
+from imgfilter_kernels.lanes import Lanes, aligned, any_lane, convert, full, load, store, where
 from imgfilter_kernels.sorting import LANES, Network, sort_lanes, window_size
 
 Array = NDArray[Any]
@@ -44,9 +44,8 @@ def _run_range(samples: Array, j: int, half: int) -> Lanes:
 
 
 @inlined
-def _weighted_mean(samples: Array, weights: Array, rounding: float) -> Lanes:
+def _weighted_mean(samples: Array, half: int, weights: Array, rounding: float) -> Lanes:
     """Runs are summed afresh: a running sum of floats would carry an outlier's rounding error along."""
-    half = len(weights) - 1
     least = _run_range(samples, 0, half)
     for j in range(half):
         least = min(least, _run_range(samples, j + 1, half))
@@ -110,7 +109,7 @@ def filter_image(
     margin = columns // 2 * step
     ring = np.zeros((rows, width + 2 * margin + LANES), image.dtype)
     starts = np.empty(size, np.intp)
-    samples = np.empty(size * LANES, image.dtype)  # numba aligns it for vectors
+    samples = aligned(size * LANES, image.dtype)
     for entering in range(height + rows - 1):
         _pad(image[min(max(entering - rows // 2, 0), height - 1)], margin, step, ring[entering % rows])
         y = entering - rows + 1
@@ -121,20 +120,19 @@ def filter_image(
             for k in range(size):
                 starts[k] = k // columns * ring.shape[1] + k % columns * step
         for x in range(0, width, LANES):
-            value = load(ring, x, LANES)
+            value = lowest = highest = load(ring, x, LANES)
             least = value - value
-            varied = value != value
             for k in range(size):
                 sample = load(ring, starts[k] + x, LANES)
                 store(samples, k * LANES, sample)
-                varied |= sample != value
+                lowest, highest = min(lowest, sample), max(highest, sample)
                 value = where(sample != sample, sample, value)  # a NaN spreads
-            if any_lane(varied):
+            if any_lane(lowest != highest):
                 sort_lanes(samples, network)
                 if exact is not None:
                     value, least = _equal_mean(samples, size // 2, exact[0], exact[1])
                 if weighted is not None:
-                    value = where(value != value, value, _weighted_mean(samples, weighted[0], weighted[1]))
+                    value = where(value != value, value, _weighted_mean(samples, size // 2, weighted[0], weighted[1]))
             _put(out, y, x, value, samples)
             if ranges is not None:
                 _put(ranges, y, x, least, samples)

@@ -1,6 +1,8 @@
 """Sorting networks, which sort one window in each lane of a vector."""
 
+from collections.abc import Iterator
 from functools import cache
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -8,25 +10,43 @@ from numba import types
 from numba.core import cgutils
 from numpy.typing import NDArray
 
+from imgfilter_kernels.compiler import HAS_AVX512
 from imgfilter_kernels.lanes import LanesType, address, emit_operation, intrinsic
 
-LANES = 64
+LANES = 64 if HAS_AVX512 else 32
 
 Network = NDArray[np.intp] | tuple[int, ...]
-"""`comparators(size)`, run as a table; or any tuple of `size` numbers, for code compiled to that size alone."""
+"""`table(size)`; or any tuple of `size` numbers, for code compiled to that size alone."""
 
 
 @cache
 def comparators(size: int) -> NDArray[np.intp]:
-    """The pairs of places that Batcher's merge exchange puts in order, one after another."""
-    places = np.arange(size)
-    rounds = [np.empty((0, 2), np.intp)]
-    bits = [1 << power for power in reversed(range((size - 1).bit_length()))]
-    for bit in bits:
-        for distance, phase in [(bit, 0)] + [(higher - bit, bit) for higher in bits if higher > bit]:
-            low = places[(places & bit == phase) & (places + distance < size)]
-            rounds.append(np.stack([low, low + distance], axis=1))
-    return np.concatenate(rounds)
+    """The pairs of places that Batcher's odd-even merge sort puts in order. Depth first, to stay in registers."""
+
+    def merge(places: range) -> Iterator[tuple[int, int]]:
+        if len(places) == 2:
+            yield places[0], places[1]
+        else:
+            yield from chain(merge(places[::2]), merge(places[1::2]), zip(places[1::2], places[2::2], strict=False))
+
+    def sort(places: range) -> Iterator[tuple[int, int]]:
+        half = len(places) // 2
+        if half and places[0] < size:
+            yield from chain(sort(places[:half]), sort(places[half:]), merge(places) if places[half] < size else ())
+
+    # Places past the end count as infinite, so they never move.
+    pairs = [pair for pair in sort(range(1 << (size - 1).bit_length())) if pair[1] < size]
+    return np.array(pairs, np.intp).reshape(-1, 2)
+
+
+@cache
+def table(size: int) -> NDArray[np.intp]:
+    """`comparators` round by round, so that none waits in memory for the one just before it."""
+    pairs, busy_until, rounds = comparators(size), [0] * size, []
+    for low, high in pairs.tolist():
+        busy_until[low] = busy_until[high] = 1 + max(busy_until[low], busy_until[high])
+        rounds.append(busy_until[low])
+    return pairs[np.argsort(rounds, kind="stable")]
 
 
 @intrinsic
@@ -36,24 +56,26 @@ def sort_lanes(_: Any, samples: Any, network: Any) -> Any:
 
     def emit(context: Any, builder: Any, _: Any, values: Any) -> None:
         def number(value: int) -> Any:
-            return context.get_constant(types.intp, int(value))
+            return context.get_constant(types.intp, value)
 
-        def exchange(*places: Any) -> None:
+        def exchange(places: list[Any], pairs: list[list[int]]) -> None:
             slots = [
                 address(context, builder, samples, values[0], builder.mul(p, number(LANES)), lanes) for p in places
             ]
-            pair = [builder.load(slot, align=1) for slot in slots]
-            for slot, name in zip(slots, ("min", "max"), strict=True):
-                builder.store(emit_operation(builder, name, *pair), slot, align=1)
+            held = [builder.load(slot, align=1) for slot in slots]
+            for low, high in pairs:
+                held[low], held[high] = (
+                    emit_operation(builder, name, held[low], held[high]) for name in ("min", "max")
+                )
+            for slot, vector in zip(slots, held, strict=True):
+                builder.store(vector, slot, align=1)
 
         if isinstance(network, types.UniTuple):
-            # With constant places, LLVM keeps the samples in registers.
-            for low, high in comparators(network.count):
-                exchange(number(low), number(high))
+            exchange(list(map(number, range(network.count))), comparators(network.count).tolist())
             return
-        table = context.make_array(network)(context, builder, values[1])
-        with cgutils.for_range_slice(builder, number(0), table.nitems, number(2)) as (at, _):
-            exchange(*(builder.load(builder.gep(table.data, [builder.add(at, number(k))])) for k in (0, 1)))
+        pairs = context.make_array(network)(context, builder, values[1])
+        with cgutils.for_range_slice(builder, number(0), pairs.nitems, number(2)) as (at, _):
+            exchange([builder.load(builder.gep(pairs.data, [builder.add(at, number(k))])) for k in (0, 1)], [[0, 1]])
 
     return types.none(samples, network), emit
 

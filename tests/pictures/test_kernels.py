@@ -7,10 +7,10 @@ from scipy import ndimage
 from imgfilter.forest import Forest
 from imgfilter.pictures.survey import survey_page
 from imgfilter_kernels import maps as told
-from imgfilter_kernels.convolution import add_enlarged, convolve
+from imgfilter_kernels.convolution import add_enlarged, convolver
 from imgfilter_kernels.regions import region_boxes
 from imgfilter_kernels.rivals import RIVAL_FACTS, choose_boxes, compare_boxes, first_alike
-from imgfilter_kernels.sorting import comparators
+from imgfilter_kernels.sorting import table
 
 
 @pytest.fixture(params=range(4))
@@ -42,7 +42,7 @@ def test_networks_sort(random):
     for size in random.integers(1, 130, 8).tolist():
         columns = random.integers(0, 9, (size, 50))
         expected = np.sort(columns, axis=0)
-        for low, high in comparators(size):
+        for low, high in table(size):
             columns[[low, high]] = np.sort(columns[[low, high]], axis=0)
         assert np.array_equal(columns, expected)
 
@@ -84,15 +84,15 @@ def test_cells_and_edges(random):
     assert np.array_equal(survey.level[:columns, 0, : rows * 8], (down.T > 2).reshape(columns, 8, -1).sum(axis=1))
 
 
-@pytest.mark.parametrize(("side", "stride", "outputs"), [(1, 1, 16), (2, 2, 48), (3, 1, 32)])
-def test_convolution(random, side, stride, outputs):
+@pytest.mark.parametrize(("side", "stride", "outputs", "block"), [(1, 1, 16, 16), (2, 2, 48, 16), (3, 1, 32, 32)])
+def test_convolution(random, side, stride, outputs, block):
     source = random.normal(size=(*random.integers(3, 12, 2), 5)).astype(np.float32)
     window, bias = random.normal(size=(side, side, 5, outputs)), random.normal(size=outputs).astype(np.float32)
     patches = np.lib.stride_tricks.sliding_window_view(source, (side, side), (0, 1))[::stride, ::stride]
     expected = (np.einsum("yxcij,ijco->yxo", patches, window) + bias).clip(0)
-    blocks = np.ascontiguousarray(window.reshape(side, -1, outputs // 16, 16).transpose(2, 0, 1, 3), np.float32)
+    blocks = np.ascontiguousarray(window.reshape(side, -1, outputs // block, block).transpose(2, 0, 1, 3), np.float32)
     out = np.empty(expected.shape, np.float32)
-    convolve(source, 0, blocks, bias, stride, 0.0, out, 0)
+    convolver(block)(source, 0, blocks, bias, stride, 0.0, out, 0)
     np.testing.assert_allclose(out, expected, atol=1e-4)
 
 

@@ -46,7 +46,9 @@ def fit_maps(pages: list[Page], work: Path, effort: float, separate: Separator) 
 
     def fit_base():
         outside = [sample for sample in samples() if sample.page.fold is None]
-        return fit_mapping(outside, {"generated": 0.75, "real": 0.25}, int(BASE_STEPS * effort), 4e-3) if outside else {}
+        return (
+            fit_mapping(outside, {"generated": 0.75, "real": 0.25}, int(BASE_STEPS * effort), 4e-3) if outside else {}
+        )
 
     def tune(fold):
         base = kept(work / "base.npz", fit_base)

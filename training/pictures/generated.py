@@ -163,7 +163,9 @@ class GeneratedPage:
         extras = self.pick(["", self.button(), f"<a>¥{self.dice.randrange(999)} ★★★★☆</a>"])
         badge = self.pick(["", "", f'<small style="position:absolute;top:6px;left:6px;{self.loud()}">1:25 ▶</small>'])
 
-        bar = self.pick(["background:#000;color:#fff", self.loud(), self.panel()]) * (not over and self.dice.random() < 0.2)
+        bar = self.pick(["background:#000;color:#fff", self.loud(), self.panel()]) * (
+            not over and self.dice.random() < 0.2
+        )
 
         def card(side):
             inner = side - 2 * inset

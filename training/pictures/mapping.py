@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from torch.nn import functional
 
-from imgfilter.pictures.network import CELL_UNIT, map_cells
+from imgfilter.pictures.network import CELL_UNIT, LAST_LAYER, see_cells
 from imgfilter.pictures.survey import Separator, survey_page
 from imgfilter_kernels.cells import CELL, MEASURES
 from imgfilter_kernels.maps import CORE, CORE_INSET, PICTURE, REACH, SCALE, SIDES, TEXT
@@ -29,7 +29,7 @@ SHAPES = {
     "join2": (32, 3, 3, 48),
     "join1": (16, 3, 3, 32),
     "join0": (16, 3, 3, 16),
-    "tell": (16, 1, 1, 16),
+    LAST_LAYER: (16, 1, 1, 16),
 }
 COPIES = {"corpus": 10, "real": 4, "generated": 3}
 CROPS = [(96, 96), (96, 96), (64, 160), (144, 64)]
@@ -131,7 +131,8 @@ def fit_mapping(samples: list[Sample], mix: dict[str, float], steps: int, rate: 
             _crop(dice.choice(pools[kind]), size, dice, cells[k], target[k])
         with torch.autocast("cpu", torch.bfloat16):
             maps = torch.from_numpy(cells).permute(0, 3, 1, 2).bfloat16() / CELL_UNIT
-            told = map_cells(maps, layers, lambda fine, coarse: fine + functional.interpolate(coarse, scale_factor=2))
+            seen = see_cells(maps, layers, lambda fine, coarse: fine + functional.interpolate(coarse, scale_factor=2))
+            told = layers(LAST_LAYER, seen)
         return _loss(told.contiguous().float(), torch.from_numpy(target))
 
     layers.fit(next_loss, steps, rate)
