@@ -10,4 +10,6 @@ def decode_html(data: bytes, content_type: str | None = None) -> str:
 
 def decode_text(data: bytes) -> str:
     """Decode a list or a table, in whichever encoding it was saved."""
-    return decode_html(data)
+    # Without tags, the charset that a page in a cell declares cannot pass for the file's.
+    encoding, _ = html_to_unicode(None, data.replace(b"<", b" "))
+    return decode_html(data, f"text/plain; charset={encoding}")

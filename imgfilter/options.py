@@ -3,7 +3,8 @@
 import math
 import os
 import re
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
+from numbers import Integral
 from typing import Any, Literal, TypeVar, get_args, get_origin
 from urllib.parse import urlsplit
 
@@ -122,8 +123,7 @@ class Options:
             raise ArgumentError(f"retries must be from 0 to 100, not {self.retries!r}")
         if not isinstance(self.scale, int | float) or not 0.25 <= self.scale <= 4:
             raise ArgumentError(f"scale must be from 0.25 to 4, not {self.scale!r}")
-        if not all(100 <= side <= 8192 for side in self.window):
-            raise ArgumentError(f"each side of viewport must be from 100 to 8192, not {self.viewport!r}")
+        read_window(self.viewport or _DESKTOP, "viewport")
 
     def _check_network(self) -> None:
         # The messages leave out the values, which may be secrets.
@@ -139,14 +139,26 @@ class Options:
     @property
     def window(self) -> tuple[int, int]:
         """The viewport's (width, height)."""
-        viewport = self.viewport or (_PHONE if self.phone else _DESKTOP)
-        if not (sides := re.fullmatch(r"\s*(\d+)\s*[xX×*,]\s*(\d+)\s*", str(viewport))):
-            raise ArgumentError(f"viewport must read WIDTHxHEIGHT, such as {_DESKTOP}, not {viewport!r}")
-        return int(sides[1]), int(sides[2])
+        return read_window(self.viewport or (_PHONE if self.phone else _DESKTOP), "viewport")
+
+    def changed(self, **settings: Any) -> "Options":
+        """A copy with these settings."""
+        if unknown := settings.keys() - {setting.name for setting in fields(self)}:
+            raise ArgumentError(f"there is no setting {min(unknown)!r}; see imgfilter.Options")
+        return replace(self, **settings)
 
     def to_json(self) -> dict[str, Any]:
         """The settings that a record may hold: all but the secret ones."""
         return {each.name: getattr(self, each.name) for each in fields(self) if not each.metadata.get("secret")}
+
+
+def read_window(window: object, name: str) -> tuple[int, int]:
+    """A (width, height) in CSS pixels, from such a pair or from "WIDTHxHEIGHT". `name` is the setting's."""
+    stated = re.fullmatch(r"\s*(\d+)\s*[xX×*,]\s*(\d+)\s*", window) if isinstance(window, str) else None
+    match [*map(int, stated.groups())] if stated else window:
+        case [Integral() as width, Integral() as height] if all(100 <= int(side) <= 8192 for side in (width, height)):
+            return int(width), int(height)
+    raise ArgumentError(f"{name} must be a width and a height from 100 to 8192, such as 360x640, not {window!r}")
 
 
 def _is_url(text: str, schemes: tuple[str, ...], *, needs_port: bool = False) -> bool:

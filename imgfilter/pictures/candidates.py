@@ -42,7 +42,7 @@ def propose(survey: Survey, maps: Floats, least_side: int) -> Candidates:
     """Regions of the binarized filter, regions of the map's cores, and the boxes that its cells vote for."""
     found = [region_boxes(mask)[:, :4] * 4 for mask in binarized(survey)]
     cores, rim = np.ascontiguousarray(maps[..., told.CORE]), round(told.CORE_INSET * CELL)
-    found += [region_boxes(cores > odds)[:, :4] * CELL + [-rim, -rim, rim, rim] for odds in _CORE_ODDS]
+    found += [region_boxes(cores > odds)[:, :4] * CELL + np.array([-rim, -rim, rim, rim]) for odds in _CORE_ODDS]
     found.append(told.voted_boxes(maps, _VOTE_ODDS, _VOTE_AGREEMENT))
     boxes = np.concatenate(found).clip(0, [survey.width, survey.height] * 2)
     sources = np.repeat(np.arange(len(found)), [len(some) for some in found])
@@ -96,7 +96,8 @@ def describe(survey: Survey, maps: Floats, placed: Candidates, side_facts: Float
 
 
 def _short_sides(boxes: Boxes) -> NDArray[np.int64]:
-    return np.minimum(boxes[:, 2] - boxes[:, 0], boxes[:, 3] - boxes[:, 1])
+    sides: NDArray[np.int64] = np.minimum(boxes[:, 2] - boxes[:, 0], boxes[:, 3] - boxes[:, 1])
+    return sides
 
 
 def _merged(boxes: Boxes, support: Floats, slack: int) -> tuple[Candidates, NDArray[np.intp]]:

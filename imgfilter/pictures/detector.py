@@ -22,7 +22,8 @@ WEIGHTS = Path(__file__).with_name("weights")
 LEAST_PROPOSAL = 30  # pixels
 
 # Chosen by cross-validation.
-_LEAST_SCORE = 0.4
+_LEAST_SCORE = 0.5
+_EXACTNESS_WEIGHT = 2
 _MOST_SHARED = 0.3
 
 _USUAL_WIDTHS = range(320, 481), range(960, 2561)  # CSS pixels: phones, and desktops
@@ -54,7 +55,7 @@ class Detector:
         """The best boxes that do not overlap. Size comes last, so that a small picture's surroundings do not win."""
         scores = self.is_picture.probability(facts)
         likely = np.flatnonzero(scores >= _LEAST_SCORE)
-        merit = scores[likely] + self.is_exact.probability(facts[likely])
+        merit = scores[likely] + _EXACTNESS_WEIGHT * self.is_exact.probability(facts[likely])
         taken = choose_boxes(boxes, likely[np.argsort(-merit, kind="stable")], _MOST_SHARED)
         return [
             ((x0, y0, x1, y1), score)

@@ -26,7 +26,7 @@ def find_pictures(image: ImageLike, **settings: Any) -> list[Picture]:
         image: a path, a PIL image, or a grey, RGB or RGBA array.
         settings: `min_size`, `method`, and the classic method's `size`, `iterations` and `threshold`; see `Options`.
     """
-    options = Options(**settings)
+    options = Options().changed(**settings)
     check_options(options)
     return detect(load_pixels(image), options).pictures
 

@@ -88,7 +88,7 @@ class Networks:
         for top in range(0, len(cells), _BAND):
             start = max(0, top - _OVERLAP)
             band = cells[start : top + _BAND + _OVERLAP]
-            padded = np.pad(band, [(1, 1 + -length % GRID) for length in band.shape[:2]] + [(0, 0)])
+            padded: NDArray[Any] = np.pad(band, [(1, 1 + -length % GRID) for length in band.shape[:2]] + [(0, 0)])
             seen = see_cells(padded, lambda name, source: self._layers[name](source), _merge)
             last.fill(maps[top : top + _BAND], 0, seen[top - start :], 1)
         return maps

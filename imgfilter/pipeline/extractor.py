@@ -6,7 +6,7 @@ import os
 import threading
 import weakref
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import fields, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, TypeAlias
 
@@ -51,9 +51,7 @@ class Extractor:
     """
 
     def __init__(self, options: Options | None = None, *, resolver: Resolver | None = None, **settings: Any) -> None:
-        if unknown := settings.keys() - {setting.name for setting in fields(Options)}:
-            raise ArgumentError(f"there is no setting {min(unknown)!r}; see imgfilter.Options")
-        self.options = options = replace(options or Options(), **settings)
+        self.options = options = (options or Options()).changed(**settings)
         self._resolver = resolver
         self._lock = threading.Lock()
         self._running: tuple[Renderer, weakref.finalize[[], Extractor]] | None = None

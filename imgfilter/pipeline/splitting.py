@@ -3,17 +3,15 @@
 from __future__ import annotations
 
 import logging
-import re
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
-from dataclasses import fields, replace
-from numbers import Integral
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, get_args
 
 from imgfilter.errors import ArgumentError, InputError
 from imgfilter.model import Page
-from imgfilter.options import Options
+from imgfilter.options import Options, read_window
 from imgfilter.render.login import Login
 from imgfilter.render.renderer import Renderer, View
 from imgfilter.sources import Source, as_source
@@ -21,8 +19,6 @@ from imgfilter.subpages import Method, SubPage, split_page
 
 if TYPE_CHECKING:
     from imgfilter.pipeline.extractor import SourceLike
-
-_LEAST_SIDE, _MOST_SIDE = 100, 8192
 
 
 def split(
@@ -44,9 +40,7 @@ def split(
 
     A page that cannot be opened raises `InputError`.
     """
-    if unknown := settings.keys() - {setting.name for setting in fields(Options)}:
-        raise ArgumentError(f"there is no setting {min(unknown)!r}; see imgfilter.Options")
-    options, sides = Options(offline=offline, **settings), _sides(screen)
+    options, sides = Options().changed(offline=offline, **settings), read_window(screen, "screen")
     if method not in get_args(Method):
         raise ArgumentError(f"method must be 'default' or 'classic', not {method!r}")
     with _opened(as_source(source, options), options) as view:
@@ -60,7 +54,7 @@ def split_into(
     from imgfilter.subpages.folder import describe, write_folder
     from imgfilter.subpages.overview import draw_overview
 
-    source, sides = as_source(source, options), _sides(screen)
+    source, sides = as_source(source, options), read_window(screen, "screen")
     with _opened(source, options) as view:
         subpages = split_page(view.looks(), view.url, view, sides, method)
         overview = draw_overview(view.screenshot(), subpages)
@@ -77,14 +71,3 @@ def _opened(source: Source, options: Options) -> Iterator[View]:
         if view.layout.truncated:
             logging.getLogger("imgfilter").warning("%s goes on below %d px.", source.name, view.layout.height)
         yield view
-
-
-def _sides(screen: object) -> tuple[int, int]:
-    stated = re.fullmatch(r"\s*(\d+)\s*[xX×*,]\s*(\d+)\s*", screen) if isinstance(screen, str) else None
-    match [*map(int, stated.groups())] if stated else screen:
-        case [Integral() as width, Integral() as height]:
-            if all(_LEAST_SIDE <= int(side) <= _MOST_SIDE for side in (width, height)):
-                return int(width), int(height)
-    raise ArgumentError(
-        f"screen must be a width and a height from {_LEAST_SIDE} to {_MOST_SIDE}, such as 360x640, not {screen!r}"
-    )

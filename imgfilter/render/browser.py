@@ -35,6 +35,9 @@ _FLAGS = (
     "--disable-checker-imaging",
     # Paint beyond the window. Asking for that with each screenshot would restyle the page twice.
     "--blink-settings=mainFrameClipsContent=false",
+    # What spans several tiles is drawn once for each.
+    "--default-tile-width=1344",
+    "--default-tile-height=512",
 )
 _PHONE_AGENT = (
     "Mozilla/5.0 (Linux; Android 10; K) AppleWebKit/537.36 (KHTML, like Gecko) Chrome/{} Mobile Safari/537.36"

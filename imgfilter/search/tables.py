@@ -20,7 +20,7 @@ CREATE TABLE pages (id INTEGER PRIMARY KEY, status TEXT, category TEXT, cause TE
 CREATE INDEX kinds ON pages (status, cause);
 CREATE INDEX categories ON pages (category);
 CREATE TABLE lines (id INTEGER PRIMARY KEY, source TEXT UNIQUE, line TEXT);
-CREATE TABLE pictures (page, number, role TEXT, side, repeated, PRIMARY KEY (page, number)) WITHOUT ROWID;
+CREATE TABLE pictures (page INT, number INT, role, side, repeated, PRIMARY KEY (page, number)) WITHOUT ROWID;
 CREATE VIRTUAL TABLE texts USING fts5 (title, body, content = '', tokenize = "ascii tokenchars '+#.'");
 """
 # Another release may cut words differently, so it builds its own index.

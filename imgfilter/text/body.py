@@ -4,7 +4,6 @@ import re
 from typing import NamedTuple
 
 import numpy as np
-from imgfilter_kernels.markup import nearest_marked, sum_paths
 from numpy.typing import NDArray
 
 from imgfilter.text.features import Features
@@ -12,6 +11,7 @@ from imgfilter.text.measures import GROUP, Floats, Measures
 from imgfilter.text.regions import Region, find_regions, region_of
 from imgfilter.text.scorer import Scorer
 from imgfilter.text.tree import PageType, Tree
+from imgfilter_kernels.markup import nearest_marked, sum_paths
 
 Mask = NDArray[np.bool_]
 

@@ -4,10 +4,10 @@ from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
-from imgfilter_kernels import markup
 from numpy.typing import NDArray
 
 from imgfilter.text.measures import GROUP, Floats, Indices, Measures
+from imgfilter_kernels import markup
 
 SLOTS = 2**17
 """The size of the lexicon, which holds for each hashed word how strongly it speaks for or against the body."""

@@ -7,10 +7,10 @@ from functools import cache
 from typing import TypeAlias
 
 import numpy as np
-from imgfilter_kernels import markup
 from numpy.typing import NDArray
 
 from imgfilter.text.tree import Tree
+from imgfilter_kernels import markup
 
 Floats: TypeAlias = NDArray[np.float32]
 Indices: TypeAlias = NDArray[np.int64]

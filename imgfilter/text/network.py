@@ -4,9 +4,9 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
-from imgfilter_kernels.markup import add_context
 
 from imgfilter.text.measures import Floats, Indices
+from imgfilter_kernels.markup import add_context
 
 ROUNDS = 2
 _BATCH = 16  # rows in one product: BLAS starts no threads for so few, and threads would fight other workers

@@ -136,8 +136,6 @@ def _read_text(path: Path) -> str:
         data = read_file(path, str(path))
     except (OSError, ValueError) as error:
         raise unreadable(str(path), error) from error
-    with suppress(UnicodeDecodeError):  # else the charset that a page in a cell declares would pass for the file's
-        return data.decode("utf-8-sig")
     return decode_text(data)
 
 

@@ -6,8 +6,8 @@ import secrets
 import socket
 from urllib.parse import quote, urlsplit
 
-import waitress
 from flask import Flask, abort, redirect, request
+from waitress.server import create_server
 from werkzeug import Response
 
 from imgfilter.errors import ArgumentError
@@ -48,7 +48,7 @@ class Viewer:
         )
         names = None if address.is_unspecified else {host.lower(), bound, "localhost"}
         index.categories()  # any indexing happens now, not on the first visit
-        self._server = waitress.create_server(
+        self._server = create_server(
             create_app(index, names, token), sockets=[listener], threads=6, max_request_body_size=MAX_UPLOAD
         )
 

@@ -125,7 +125,7 @@ def _filters() -> Filters:
 
 def _changed(endpoint: str, **changes: Any) -> str:
     """An address that keeps the filters of this one."""
-    kept = {
+    kept: dict[str, Any] = {
         name: request.args[name]
         for name in ("q", "status", "size", "category", "cause", "role")
         if request.args.get(name)

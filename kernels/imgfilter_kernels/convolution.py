@@ -32,7 +32,8 @@ def convolver(block_size: int) -> Callable[[Floats, int, Floats, Floats, int, fl
     ) -> None:
         """Convolve `source` less `inset` cells all round, without padding, into `out` less `margin` cells all round.
 
-        `weights` has the shape (blocks, window rows, window columns x input channels, block_size). No result is below `floor`.
+        `weights` has the shape (blocks, window rows, window columns x input channels, block_size).
+        No result is below `floor`.
         """
         blocks, window_rows, span, _ = weights.shape
         rows, columns = out.shape[0] - 2 * margin, out.shape[1] - 2 * margin

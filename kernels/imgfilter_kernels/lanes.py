@@ -209,7 +209,7 @@ def _define(name: str, *spellings: Callable[..., Any]) -> None:
         overload(spelling, strict=False, jit_options={"forceinline": True})(choose)
 
 
-_COMPARISONS = {"==": [operator.eq], "!=": [operator.ne], "<": [operator.lt], ">": [operator.gt]}
+_COMPARISONS: dict[str, list[Any]] = {"==": [operator.eq], "!=": [operator.ne], "<": [operator.lt], ">": [operator.gt]}
 _OPERATIONS: dict[str, list[Any]] = {
     "add": [operator.add, operator.iadd],
     "sub": [operator.sub],

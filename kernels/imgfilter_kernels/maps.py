@@ -12,6 +12,7 @@ from imgfilter_kernels.lanes import Lanes, convert, full, load, store
 Floats = NDArray[np.float32]
 Bytes = NDArray[np.uint8]
 Boxes = NDArray[np.int64]
+Box = Boxes | tuple[float, float, float, float]
 
 # A map's channels. The first seven are log-odds: the cell is deep inside a picture, in a picture, on its left, top,
 # right or bottom side, or text. Then come the logarithms of the distances to the four sides, in cells, and the
@@ -69,18 +70,18 @@ def _vote(maps: Floats, row: int, column: int) -> tuple[float, float, float, flo
 
 
 @inlined
-def area(box: Boxes) -> float:
+def area(box: Box) -> float:
     return float((box[2] - box[0]) * (box[3] - box[1]))
 
 
 @inlined
-def shared_area(one: Boxes, other: Boxes) -> float:
+def shared_area(one: Box, other: Box) -> float:
     width, height = min(one[2], other[2]) - max(one[0], other[0]), min(one[3], other[3]) - max(one[1], other[1])
     return float(max(width, 0) * max(height, 0))
 
 
 @inlined
-def _likeness(one: Boxes, other: Boxes) -> float:
+def _likeness(one: Box, other: Box) -> float:
     shared = shared_area(one, other)
     return shared / (area(one) + area(other) - shared)
 

@@ -5,10 +5,10 @@ import io
 
 import numpy as np
 import pytest
-from imgfilter_kernels.thumbnails import shrink
 from PIL import Image
 
 from bench.duplicates import page_scores, picture_scores
+from imgfilter_kernels.thumbnails import shrink
 from tests.batch.inputs import article, checked, photo, prose, screenshot
 from tests.command import CORPUS, imgfilter
 

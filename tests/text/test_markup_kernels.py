@@ -2,9 +2,9 @@ import re
 
 import numpy as np
 import pytest
-from imgfilter_kernels import markup
 
 from imgfilter.text.measures import _scan
+from imgfilter_kernels import markup
 
 
 @pytest.fixture(params=range(3))

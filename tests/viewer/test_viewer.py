@@ -14,7 +14,7 @@ from imgfilter.viewer.server import create_app
 from tests.command import SAMPLES, imgfilter, records_in
 
 HOSTILE = """<title>&lt;script&gt;window.ran=1&lt;/script&gt;</title><script>window.ran = 1</script>
-<p>This paragraph about markup shows &lt;img src=x onerror="window.ran=1"&gt; as text, and the reader sees just that.</p>"""
+<p>This paragraph about markup shows &lt;img src=x onerror="window.ran=1"&gt; as text, and as no more.</p>"""
 
 
 @pytest.fixture(scope="module")

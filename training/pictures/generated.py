@@ -1,6 +1,5 @@
 """Random pages that are rich in what real corpora lack: figures, touching pictures, large and 2x text."""
 
-import random
 import re
 from html import escape
 from pathlib import Path
@@ -126,7 +125,8 @@ class GeneratedPage:
         words = f'<h2 style="font-size:{dice.randint(26, 70)}px">{self.words(10, 40)}</h2><p>{self.words(20, 90)}</p>'
         return f"""<div style="height:{height}px;overflow:hidden;display:grid;align-content:center;padding:0 10%;
             text-align:{self.pick(["left", "center"])};color:{"#222" if veil == "#fffa" else "#fff"};
-            background:linear-gradient({veil},{veil}),url({photo}) center/cover"><div>{words}{self.button()}</div></div>"""
+            background:linear-gradient({veil},{veil}),url({photo}) center/cover">
+            <div>{words}{self.button()}</div></div>"""
 
     def band(self, width):
         if width > 900 and self.dice.random() < 0.45:
@@ -244,7 +244,8 @@ class GeneratedPage:
         lines = "".join(f'<path d="M{x} {y}L{"{} {}".format(*self.pick(spots))}"/>' for x, y in spots * 2)
         fills = self.pick([["#fff"], [self.hsl(70, 85) for _ in range(3)]])
         nodes = "".join(
-            f'<rect x={x - half} y={y - tall} width={2 * half} height={2 * tall} rx={radius} fill="{self.pick(fills)}"/>'
+            f"<rect x={x - half} y={y - tall} width={2 * half} height={2 * tall} rx={radius}"
+            f' fill="{self.pick(fills)}"/>'
             f'<text x={x} y={y + 4} stroke=none fill="#000" font-size=12>{self.words(1, half // 4)}</text>'
             for x, y in spots
         )
