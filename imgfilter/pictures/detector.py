@@ -24,6 +24,7 @@ LEAST_PROPOSAL = 30  # pixels
 # Chosen by cross-validation.
 _LEAST_SCORE = 0.5
 _EXACTNESS_WEIGHT = 2
+_AREA_WEIGHT = 0.1  # a whole beats its part, other things being equal
 _MOST_SHARED = 0.3
 
 _USUAL_WIDTHS = range(320, 481), range(960, 2561)  # CSS pixels: phones, and desktops
@@ -56,6 +57,7 @@ class Detector:
         scores = self.is_picture.probability(facts)
         likely = np.flatnonzero(scores >= _LEAST_SCORE)
         merit = scores[likely] + _EXACTNESS_WEIGHT * self.is_exact.probability(facts[likely])
+        merit += _AREA_WEIGHT * np.log((boxes[likely, 2:] - boxes[likely, :2]).prod(axis=1))
         taken = choose_boxes(boxes, likely[np.argsort(-merit, kind="stable")], _MOST_SHARED)
         return [
             ((x0, y0, x1, y1), score)

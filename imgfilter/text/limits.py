@@ -13,7 +13,7 @@ MAX_STEPS = 400_000_000  # open elements, summed over all tags: about a second, 
 MAX_ATTRIBUTES = 20_000
 
 # Pages under both counts, of tags and of distinct styling tags, cannot do harm, and are nearly all pages.
-_SAFE_TAGS, _SAFE_STYLES = 15_000, 100
+_SAFE_TAGS, _SAFE_STYLES = 27_000, 100
 _STYLES = b"b|big|code|em|font|i|nobr|s|small|strike|strong|tt|u"
 _STYLE = re.compile(rb"<(?=[bcefinstuBCEFINSTU])(?i:%b)[\s/][^<>]*" % _STYLES)
 _TAG = re.compile(rb"<(script|style)\b.*?(?:</\1|\Z)|<!--.*?(?:-->|\Z)|<(/?)([a-z][^\s/>]*+)([^>]*+)", re.DOTALL)

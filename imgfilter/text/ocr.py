@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from importlib.resources import files
 from typing import Any
@@ -38,6 +39,7 @@ def _model(step: str) -> Any:
         raise SetupError("reading a screenshot's text needs the ocr extra: pip install 'imgfilter[ocr]'") from error
     options = onnxruntime.SessionOptions()
     options.log_severity_level = 3
+    options.intra_op_num_threads = 1 if step == "rec" else 0  # a line is too small to share, so lines go side by side
     options.add_session_config_entry("session.intra_op.allow_spinning", "0")  # other workers want the cores
     return onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])
 
@@ -64,7 +66,12 @@ def read_lines(pixels: Pixels, boxes: Sequence[Box]) -> list[tuple[Box, str]]:
     """Each horizontal line of text in these regions, with its box."""
     _model("rec")  # a missing extra is an error on a blank page too
     lines = (line for box in boxes for line in _find_lines(pixels, box))
-    return [(line, text) for line in lines if (text := one_line("\n".join(map(_read, _crops(pixels, line)))))]
+
+    def read(line: Box) -> tuple[Box, str]:
+        return line, one_line("\n".join(map(_read, _crops(pixels, line))))
+
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        return [(line, text) for line, text in pool.map(read, lines) if text]
 
 
 def _find_lines(pixels: Pixels, region: Box) -> Iterator[Box]:

@@ -52,7 +52,7 @@ def _walk(node: LexborNode | None, source: str, show_hidden: set[int]) -> tuple[
     """Return the tree and the hidden nodes left out of it. This loop is most of the cleaner's time, so it is flat."""
     tree = Tree()
     tags, parents, runs, owners = tree.tags, tree.parents, tree.runs, tree.owners
-    first_runs, last_runs = tree.first_runs, tree.last_runs
+    first_runs, last_runs, all_attributes = tree.first_runs, tree.last_runs, tree.attributes
     hidden: list[LexborNode] = []
     stack: list[tuple[LexborNode | None, int]] = []
     parent = box = 0
@@ -95,9 +95,9 @@ def _walk(node: LexborNode | None, source: str, show_hidden: set[int]) -> tuple[
                 owners.append(parent)
             tags.append(tag)
             parents.append(parent)
-            tree.attributes.append(attributes)
-            first_runs.append(len(runs))
-            last_runs.append(len(runs) + (kind == _PICTURE))
+            all_attributes.append(attributes)
+            first_runs.append(count := len(runs))
+            last_runs.append(count + 1 if kind == _PICTURE else count)
             if kind <= _BOX:
                 stack.append((node, box))
                 node, parent = current.first_child, owner

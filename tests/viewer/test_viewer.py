@@ -63,7 +63,7 @@ def test_the_gallery_is_filtered_by_keyboard(page):
     page.keyboard.type("equator\n")
     expect(tiles).to_have_count(3)
     page.select_option("[name=role]", "content")
-    page.keyboard.press("Enter")
+    page.get_by_role("button").press("Enter")
     expect(tiles).to_have_count(1)
     page.locator(".tiles a").press("Enter")
     expect(page.locator("mark")).to_have_text(["equator"])

@@ -18,7 +18,7 @@ from training.pictures.pages import Page
 
 SIDE_WINDOW = 5
 PLACES = PROFILE - len(SIDE_LAYERS) * (SIDE_WINDOW - 1)
-WORTH = {"corpus": 1.0, "real": 0.6, "generated": 0.25}
+WORTH = {"corpus": 1.0, "real": 1.0, "generated": 0.7}
 
 
 @dataclass(frozen=True)
@@ -98,10 +98,10 @@ def fit_judges(examples: list[Described]) -> tuple[Forest, Forest]:
         page, boxes = example.page, example.boxes
         likeness.append(overlaps(boxes, page.pictures).max(axis=1, initial=0))
         doubtful = (_shared(boxes, page.ignore).sum(axis=1) > 0.7 * _areas(boxes)) & (likeness[-1] < 0.5)
-        worth.append(np.where(doubtful, 0.15, 1) * WORTH[page.kind])
+        worth.append(np.where(doubtful, 0.02, 1) * WORTH[page.kind])
     facts, likeness, worth = map(np.concatenate, ([example.facts for example in examples], likeness, worth))
-    settings = {"learning_rate": 0.06, "feature_fraction": 0.3, "min_data_in_leaf": 40, "lambda_l2": 10, "max_bin": 63}
+    settings = {"learning_rate": 0.06, "feature_fraction": 0.15, "min_data_in_leaf": 40, "lambda_l2": 10, "max_bin": 63}
     return (
-        fit_forest(facts, ((likeness - 0.45) / 0.25).clip(0, 1), worth, trees=250, depth=6, **settings),
-        fit_forest(facts, ((likeness - 0.8) / 0.18).clip(0, 1), worth, trees=250, depth=6, **settings),
+        fit_forest(facts, ((likeness - 0.45) / 0.25).clip(0, 1), worth, trees=350, depth=7, **settings),
+        fit_forest(facts, ((likeness - 0.8) / 0.18).clip(0, 1), worth, trees=350, depth=7, **settings),
     )
