@@ -22,7 +22,7 @@ WEIGHTS = Path(__file__).with_name("weights")
 LEAST_PROPOSAL = 30  # pixels
 
 # Chosen by cross-validation.
-_LEAST_SCORE = 0.5
+_LEAST_SCORE = 0.4
 _EXACTNESS_WEIGHT = 2
 _AREA_WEIGHT = 0.1  # a whole beats its part, other things being equal
 _MOST_SHARED = 0.3
