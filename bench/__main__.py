@@ -28,7 +28,7 @@ from imgfilter.search import Index
 def run(*arguments: object) -> None:
     """A Python module in a process of its own, and in a fresh folder."""
     with tempfile.TemporaryDirectory() as folder:
-        spelled = [str(argument).replace("OUT", folder) for argument in arguments]
+        spelled = [str(argument).replace("{out}", folder) for argument in arguments]
         subprocess.run([sys.executable, "-m", *spelled], cwd=ROOT, check=True, capture_output=True)
 
 
@@ -60,7 +60,7 @@ def served(pages: list[Path]) -> Iterator[str]:
 
 def crawl(url: str, setting: str):
     spider = "examples/scrapy_spider.py", "-a", f"url={url}"
-    return partial(run, "scrapy", "runspider", *spider, "-s", "IMGFILTER_OUTPUT=OUT", "-s", setting)
+    return partial(run, "scrapy", "runspider", *spider, "-s", "IMGFILTER_OUTPUT={out}", "-s", setting)
 
 
 def order_filter(folder: Path, times: int):
@@ -70,9 +70,9 @@ def order_filter(folder: Path, times: int):
     yield "library", partial(imgfilter.order_filter, pixels), "SciPy's median", partial(peers.median, pixels)
     yield (
         "command",
-        command("filter", path, "-o", "OUT/a.png"),
+        command("filter", path, "-o", "{out}/a.png"),
         "SciPy's median",
-        script(peers.median_file, path, "OUT"),
+        script(peers.median_file, path, "{out}"),
     )
 
 
@@ -84,7 +84,7 @@ def screenshots(folder: Path, times: int):
             extractor.extract(path).pack("page")
 
     yield "library", library, "OpenCV", partial(peers.opencv, folder, folder.parent)
-    yield "command", command("extract", folder, "-o", "OUT"), "OpenCV", script(peers.opencv, folder, "OUT")
+    yield "command", command("extract", folder, "-o", "{out}"), "OpenCV", script(peers.opencv, folder, "{out}")
 
 
 def pages(folder: Path, times: int):
@@ -96,7 +96,7 @@ def pages(folder: Path, times: int):
 
     peer = "Playwright's screenshots"
     yield "library", library, peer, partial(peers.playwright, *paths)
-    yield "command", command("extract", *paths, "--offline", "-o", "OUT"), peer, script(peers.playwright, *paths)
+    yield "command", command("extract", *paths, "--offline", "-o", "{out}"), peer, script(peers.playwright, *paths)
     with served(paths) as url:
         yield "Scrapy", crawl(url, "IMGFILTER_ALLOW_PRIVATE=1"), peer, script(peers.playwright, *paths)
 
@@ -110,7 +110,7 @@ def text(folder: Path, times: int):
         peer[0],
         partial(peers.trafilatura, folder),
     )
-    yield "command", command("extract", *paths, "--text-only", "-o", "OUT"), *peer
+    yield "command", command("extract", *paths, "--text-only", "-o", "{out}"), *peer
     with served(paths) as url:
         yield "Scrapy", crawl(url, "IMGFILTER_TEXT_ONLY=1"), *peer
 
@@ -118,7 +118,7 @@ def text(folder: Path, times: int):
 def split(folder: Path, times: int):
     (path,), peer = inputs.write_pages(folder, 1, 5 * times), "Playwright's screenshot"
     yield "library", partial(imgfilter.split, path, offline=True), peer, partial(peers.playwright, path)
-    yield "command", command("split", path, "--offline", "-o", "OUT"), peer, script(peers.playwright, path)
+    yield "command", command("split", path, "--offline", "-o", "{out}"), peer, script(peers.playwright, path)
 
 
 def topics(folder: Path, times: int):
@@ -129,7 +129,7 @@ def topics(folder: Path, times: int):
     (path := folder.with_suffix(".jsonl")).write_text("".join(json.dumps(row) + "\n" for row in rows))
     fit, peer = partial(imgfilter.Classifier().fit, rows, [row["label"] for row in rows]), "trafilatura and an SVM"
     yield "library", fit, peer, partial(peers.svm, path)
-    yield "command", command("train", path, "-o", "OUT/model"), peer, script(peers.svm, path)
+    yield "command", command("train", path, "-o", "{out}/model"), peer, script(peers.svm, path)
 
 
 def search(folder: Path, times: int):
