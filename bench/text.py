@@ -1,13 +1,12 @@
 """The cleaner's accuracy and speed, and the query's cost: `python -m bench.text CORPUS [--folds DIR]`."""
 
 import argparse
-import sys
 import time
 from collections.abc import Callable, Sequence
-from importlib import import_module
 from pathlib import Path
 from typing import Any
 
+from bench.measuring import corpus_tool
 from imgfilter.text import Article, Query, clean
 from imgfilter.text.body import find_body
 from imgfilter.text.parsing import parse
@@ -20,8 +19,7 @@ Page = dict[str, Any]
 
 def accuracy(corpus: Path, pages: Sequence[Page], scorers: Sequence[Scorer]) -> dict[str, dict[str, float]]:
     """The corpus's own scores, each page cleaned by the scorer of its fold."""
-    sys.path.append(str(corpus.resolve().parent / "tools"))
-    score_text = import_module("score_text")
+    score_text = corpus_tool(corpus.resolve(), "score_text")
     texts = {}
     for page in pages:
         tree = parse(page["html"], page["id"])

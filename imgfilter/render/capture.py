@@ -3,14 +3,16 @@
 import base64
 import json
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from typing import Any, NamedTuple
 
+import numpy as np
 from playwright.async_api import CDPSession, Error
+from w3lib.url import parse_data_uri
 
-from imgfilter.images import MAX_PIXELS
-from imgfilter.model import NODE_ATTRIBUTE, Box, Element, Layout, Resource
+from imgfilter.images import MAX_PIXELS, decode_pixels
+from imgfilter.model import NODE_ATTRIBUTE, Box, Element, Layout, Pixels, Resource
 from imgfilter.options import Options
 from imgfilter.render.world import World
 
@@ -105,6 +107,29 @@ async def take_tile(session: CDPSession, tile: Tile) -> str:
     x0, y0, x1, y1 = tile.box
     clip = {"x": x0, "y": y0, "width": x1 - x0, "height": y1 - y0, "scale": 1}
     return str((await session.send("Page.captureScreenshot", {"clip": clip, "optimizeForSpeed": True}))["data"])
+
+
+def join_tiles(layout: Layout, taken: Iterable[tuple[Box, bytes]], name: str) -> Pixels:
+    """The page from its tiles, each a box in CSS pixels and its PNG. `name` is for errors."""
+    pixels = np.zeros((layout.height, layout.width, 3), np.uint8)
+    for box, data in taken:
+        x, y = (round(edge * layout.scale) for edge in box[:2])
+        part = decode_pixels(data, name)[: layout.height - y, : layout.width - x]
+        if part.shape == pixels.shape:
+            pixels = np.ascontiguousarray(part)  # most pages are one tile, which needs no copy
+        else:
+            pixels[y : y + part.shape[0], x : x + part.shape[1]] = part
+    return pixels
+
+
+def inline_files(urls: Iterable[str]) -> dict[str, Resource]:
+    """The files of those that are data: URLs."""
+    found = {}
+    for url in urls:
+        with suppress(ValueError):
+            inline = parse_data_uri(url)
+            found[url] = Resource(inline.data, inline.media_type)
+    return found
 
 
 async def loaded_files(session: CDPSession, urls: set[str]) -> dict[str, Resource]:

@@ -6,12 +6,9 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Any, TypeVar
 
-import numpy as np
 from playwright.async_api import Error
-from w3lib.url import parse_data_uri
 
 from imgfilter.errors import ArgumentError, InputError
-from imgfilter.images import decode_pixels
 from imgfilter.model import Box, Layout, Pixels, Resource
 from imgfilter.options import Options
 from imgfilter.render import capture
@@ -38,13 +35,7 @@ class Snapshot:
         return len(self.layout.missing)
 
     def screenshot(self) -> Pixels:
-        layout = self.layout
-        pixels = np.zeros((layout.height, layout.width, 3), np.uint8)
-        for box, data in self.tiles:
-            x, y = (round(edge * layout.scale) for edge in box[:2])
-            part = decode_pixels(data, self.url)[: layout.height - y, : layout.width - x]
-            pixels[y : y + part.shape[0], x : x + part.shape[1]] = part
-        return pixels
+        return capture.join_tiles(self.layout, self.tiles, self.url)
 
     def mhtml(self) -> bytes:
         return self.archive
@@ -113,16 +104,9 @@ async def _take(page: Any, session: Any, options: Options, robots_header: str) -
             snapshot = replace(snapshot, archive=archive["data"].encode(errors="replace"))
         if options.originals:
             urls = {element.url for element in layout.elements if element.url}
-            snapshot = replace(snapshot, originals=await capture.loaded_files(session, urls) | _inline_files(urls))
+            snapshot = replace(
+                snapshot, originals=await capture.loaded_files(session, urls) | capture.inline_files(urls)
+            )
         return snapshot
     finally:
         await world.call("giveBack")
-
-
-def _inline_files(urls: set[str]) -> dict[str, Resource]:
-    found = {}
-    for url in urls:
-        with suppress(ValueError):  # it is no data: URL
-            inline = parse_data_uri(url)
-            found[url] = Resource(inline.data, inline.media_type)
-    return found

@@ -13,16 +13,13 @@ import sys
 import threading
 import time
 from collections.abc import Awaitable, Coroutine, Iterable, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, TypeVar
 
-import numpy as np
 from playwright.async_api import Error
-from w3lib.url import parse_data_uri
 
 from imgfilter.errors import ImgfilterError, InputError
-from imgfilter.images import decode_pixels
 from imgfilter.model import MAX_RESOURCE_BYTES, Layout, Page, Pixels, Resource
 from imgfilter.options import Options
 from imgfilter.render import capture
@@ -148,17 +145,11 @@ class View:
 
     @cached_property
     def _pixels(self) -> Pixels:
-        layout = self.layout
-        pixels = np.zeros((layout.height, layout.width, 3), np.uint8)
-        for tile in capture.tiles(layout, self._options.window[1]):
-            data = base64.b64decode(self._wait(capture.take_tile(self._tab.session, tile)))
-            x, y = (round(edge * layout.scale) for edge in tile.box[:2])
-            part = decode_pixels(data, self._page.name)[: layout.height - y, : layout.width - x]
-            if part.shape == pixels.shape:
-                pixels = np.ascontiguousarray(part)  # most pages are one tile, which needs no copy
-            else:
-                pixels[y : y + part.shape[0], x : x + part.shape[1]] = part
-        return pixels
+        taken = (
+            (tile.box, base64.b64decode(self._wait(capture.take_tile(self._tab.session, tile))))
+            for tile in capture.tiles(self.layout, self._options.window[1])
+        )
+        return capture.join_tiles(self.layout, taken, self._page.name)
 
     def looks(self) -> Layout:
         """The layout again, with each element's box and style in its HTML."""
@@ -171,12 +162,11 @@ class View:
 
     def files(self, urls: Iterable[str]) -> dict[str, Resource]:
         """The files that the page loaded from these URLs."""
-        found, rest = {}, set()
+        found: dict[str, Resource] = {}
+        rest = set()
         for url in urls:
             if url.startswith("data:"):
-                with suppress(ValueError):
-                    inline = parse_data_uri(url)
-                    found[url] = Resource(inline.data, inline.media_type)
+                found |= capture.inline_files([url])
             elif self._page.lookup and (own := self._page.lookup(url)):
                 found[url] = own
             else:

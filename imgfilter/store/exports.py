@@ -13,10 +13,11 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from itertools import chain, count, islice
 from pathlib import Path
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal, TypeAlias, get_args
 
 from imgfilter.errors import ArgumentError, InputError
 from imgfilter.images import encode_png, load_pixels
+from imgfilter.model import Role
 from imgfilter.sources.marks import is_unchanged
 from imgfilter.store.files import path_in
 from imgfilter.store.records import Line, read_records
@@ -25,7 +26,7 @@ Format: TypeAlias = Literal["imagefolder", "webdataset", "coco", "csv"]
 
 SHARD_PICTURES = 5000
 
-_ROLES = ("content", "logo", "icon", "advertisement", "decoration")
+_ROLES = get_args(Role)  # their order gives COCO's category numbers
 _COLUMNS = (
     *("id", "file", "source", "page_url", "title", "category", "license", "captured_at"),
     *("url", "alt", "caption", "link", "role", "score", "x0", "y0", "x1", "y1", "width", "height"),
