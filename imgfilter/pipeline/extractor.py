@@ -176,12 +176,13 @@ class Extractor:
         return self._with_text(record, html, url, document.headers.get("x-robots-tag", ""))
 
     def _with_text(self, record: Record, html: str, url: str | None, robots_header: str) -> Record:
-        from imgfilter.pipeline.signals import read_signals
+        from imgfilter.pipeline.signals import stated_license, stated_opt_outs
         from imgfilter.text import clean
 
         load_text_kernels()
-        license, robots = read_signals(html, url, robots_header)
-        return self._filtered(replace(record, url=url, license=license, robots=robots), clean(html, url))
+        article = clean(html, url)
+        license, robots = stated_license(article.tree, url), stated_opt_outs(article.tree, robots_header)
+        return self._filtered(replace(record, url=url, license=license, robots=robots), article)
 
     def _from_browser(self, record: Record, page: Page) -> Record:
         if not self._is_warm and (page.document or page.mhtml or not self.options.offline):

@@ -43,10 +43,12 @@ def picture_fingerprint(pixels: Pixels) -> str:
 
 def text_fingerprint(text: str) -> str | None:
     """The bands of the text's MinHash, four bytes each, or None if there is little text."""
-    distinct = np.unique(shingles(text))
-    if len(distinct) < _LEAST_SHINGLES or len(text.encode(errors="replace")) < _LEAST_BYTES:
+    from imgfilter_kernels.markup import least_products
+
+    hashes = shingles(text)
+    if len(set(hashes.tolist())) < _LEAST_SHINGLES or len(text.encode(errors="replace")) < _LEAST_BYTES:
         return None
-    least = np.array([(distinct * multiplier).min() for multiplier in _MULTIPLIERS], "<u8")
+    least = least_products(hashes, _MULTIPLIERS).astype("<u8")
     bands = np.array([zlib.crc32(band.tobytes()) for band in least.reshape(_BANDS, _ROWS)], "<u4")
     return base64.b64encode(bands.tobytes()).decode()
 
@@ -55,7 +57,7 @@ def shingles(text: str) -> NDArray[np.uint64]:
     """A hash of each run of SHINGLE tokens, in the text's order."""
     from imgfilter.text.words import GAP, tokens
 
-    hashes = np.array([zlib.crc32(token.encode()) for token in tokens(text) if token != GAP], np.uint64)
+    hashes = np.fromiter(map(zlib.crc32, " ".join(tokens(text)).replace(GAP, "").encode().split()), np.uint64)
     if len(hashes) < SHINGLE:
         return hashes
     return np.asarray(np.lib.stride_tricks.sliding_window_view(hashes, SHINGLE) @ _MULTIPLIERS[:SHINGLE])

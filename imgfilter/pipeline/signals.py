@@ -1,10 +1,10 @@
 """What a page says about the use of its pictures."""
 
 import re
-from contextlib import suppress
-from urllib.parse import urljoin
+from itertools import chain
 
-from selectolax.lexbor import LexborHTMLParser
+from imgfilter.text.links import absolute, base_of
+from imgfilter.text.tree import Tree
 
 OPT_OUTS = ("noai", "noimageai", "noimageindex")
 
@@ -22,14 +22,15 @@ def opt_outs(header: str, metas: str = "") -> list[str]:
     return [signal for signal in OPT_OUTS if signal in words]
 
 
-def read_signals(html: str, url: str | None, header: str) -> tuple[str | None, list[str]]:
-    """The page's licence link and its opt-outs."""
-    tree = LexborHTMLParser(html)
-    metas = tree.css("meta[name=robots i], meta[name=imgfilter i]")
-    robots = opt_outs(header, " ".join(meta.attributes.get("content") or "" for meta in metas))
-    link = tree.css_first("[rel~=license i][href]") or tree.css_first('a[href*="//creativecommons.org/licenses/"]')
-    base = tree.css_first("base[href]")
-    with suppress(ValueError):
-        if link and (target := (link.attributes["href"] or "").strip()):
-            return urljoin(urljoin(url or "", base.attributes["href"] if base else ""), target), robots
-    return None, robots
+def stated_opt_outs(tree: Tree, header: str) -> list[str]:
+    ours = (meta for meta in tree.metas if (meta.get("name") or "").lower() in ("robots", "imgfilter"))
+    return opt_outs(header, " ".join(meta.get("content") or "" for meta in ours))
+
+
+def stated_license(tree: Tree, url: str | None) -> str | None:
+    """The link that the page marks as its licence, or else one to a licence of Creative Commons."""
+    links = [*tree.relations, *(tree.attributes[element] for element in tree.find("a", "area"))]
+    marked = (link for link in links if "license" in (link.get("rel") or "").lower().split())
+    commons = (link for link in links if "//creativecommons.org/licenses/" in (link.get("href") or ""))
+    addresses = (absolute(base_of(tree, url or ""), link.get("href") or "") for link in chain(marked, commons))
+    return next(filter(None, addresses), None)

@@ -22,9 +22,14 @@ class _Cold(BaseException):
 
 
 def load_text_kernels() -> None:
+    from imgfilter.pipeline.fingerprints import text_fingerprint
     from imgfilter.text import clean
 
-    _load("text", lambda: clean("<title>A</title><p>Some words.</p><p>Some <a href=/>more</a>.</p>"))
+    def rehearse() -> None:
+        clean("<title>A</title><p>Some words.</p><p>Some <a href=/>more</a>.</p>")
+        text_fingerprint(" ".join(map(str, range(100))))
+
+    _load("text", rehearse)
 
 
 def load_picture_kernels(options: Options) -> None:

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from imgfilter.text.features import Features
 from imgfilter.text.measures import GROUP, Floats, Measures
-from imgfilter.text.regions import Region, find_regions, region_of
+from imgfilter.text.regions import Region, Regions, region_of
 from imgfilter.text.scorer import Scorer
 from imgfilter.text.tree import PageType, Tree
 from imgfilter_kernels.markup import nearest_marked, sum_paths
@@ -125,11 +125,11 @@ def _widen(tree: Tree, features: Features, kept: Mask) -> tuple[Mask, PageType]:
     page = features.page
     is_wrapper = features.held[:, 1] > 0.9 * features.held[0, 1]
     is_wrapper &= ~page.groups[:, _FRAME_GROUPS].any(axis=1)
-    is_inside = np.array(find_regions(tree, set(np.flatnonzero(is_wrapper).tolist()))) == 0
-    inside = is_inside[page.owners] & (page.shares[:, GROUP["control"]] < 0.5)
+    regions = Regions(tree, set(np.flatnonzero(is_wrapper).tolist()))
+    inside = np.array([not regions[owner] for owner in page.owners.tolist()]) & (page.shares[:, GROUP["control"]] < 0.5)
     inside[-1] &= not _is_notice(tree, page, -1)
     body = inside | kept
-    pictures = sum(is_inside[element] for element in tree.find("img"))
+    pictures = sum(not regions[element] for element in tree.find("img"))
     prose, words = features.prose[kept].sum(), page.sizes[body].sum()
     linked = page.sizes[body] @ features.links[body]
     is_gallery = pictures >= _GALLERY_PICTURES and words <= _CAPTION_WORDS * pictures and prose < words / 2

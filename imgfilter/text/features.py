@@ -28,8 +28,9 @@ def _table(*columns: NDArray[Any]) -> Floats:
     return np.concatenate([part[:, None] if part.ndim == 1 else part for part in columns], axis=1, dtype=np.float32)
 
 
-def _classes(hashes: Indices) -> Indices:
-    return np.unique(hashes, return_inverse=True)[1]
+def _firsts(classes: Indices) -> NDArray[np.bool_]:
+    """Where each of the classes from `number_classes` first comes."""
+    return np.asarray(classes > np.append(-1, np.maximum.accumulate(classes)[:-1]))[: len(classes)]
 
 
 def _shifted(rows: Floats, steps: Iterable[int]) -> list[Floats]:
@@ -39,7 +40,7 @@ def _shifted(rows: Floats, steps: Iterable[int]) -> list[Floats]:
 
 
 def _pairs(words: Indices) -> Indices:
-    return words * 31 + np.roll(words, 1)
+    return words * 31 + np.concatenate([words[-1:], words[:-1]])
 
 
 def _overlap(page: Measures, words: Indices, others: Indices) -> Floats:
@@ -74,15 +75,16 @@ class Features:
 
         # Siblings of one tag and first class are the records of a list: posts, teasers, products.
         signatures = markup.hash_groups(page.name_words, page.name_owners, page.elements, 2)
-        families = _classes(signatures + (parents << 32))
+        families = markup.number_classes(signatures + (parents << 32))
         self.twins = np.bincount(families, blocks > 0)[families]
         self.record = markup.nearest_marked(parents, (self.twins > 1) & (blocks > 2))[page.boxes]
-        self.styles = _classes(markup.hash_paths(parents, signatures)[page.owners])
+        self.styles = markup.number_classes(markup.hash_paths(parents, signatures)[page.owners])
         self.sections = np.cumsum(page.shares[:, GROUP["heading"]] > 0)
         self.headings = np.concatenate([[0], np.flatnonzero(page.shares[:, GROUP["heading"]] > 0)])[self.sections]
-        self.repeats = _classes(self.phrases)
+        self.repeats = markup.number_classes(self.phrases)
         whole = np.zeros(count, np.int64)
-        self.groups = np.stack([self.styles, self.sections, *self.containers[:2], self.record, self.large, whole])
+        ways = self.styles, self.sections, *self.containers[:2], self.record, self.large, whole
+        self.groups = np.array([markup.number_classes(way) for way in ways])
         """Ways to part the blocks into groups that tend to share a fate."""
 
     def keys(self) -> list[tuple[Indices, Indices]]:
@@ -90,7 +92,7 @@ class Features:
         page, blocks = self.page, np.arange(len(self.page.blocks))
         names = page.name_words % SLOTS, page.name_owners
         words = page.words % SLOTS, page.word_blocks
-        distinct = np.unique(names[0])
+        distinct = names[0][_firsts(markup.number_classes(names[0]))]
         signs = distinct, np.zeros_like(distinct)
         return [names, names, words, (self.phrases % SLOTS, blocks), (self.openings % SLOTS, blocks), *[signs] * 4]
 
@@ -162,7 +164,7 @@ class Features:
             self.held[with_headline, 1] / total,
             self.held[with_headline, 3] / total_prose,
             np.bincount(self.repeats)[self.repeats],
-            np.unique(self.repeats, return_index=True)[1][self.repeats] < np.arange(count),
+            ~_firsts(self.repeats),
             by_style[:, 0],
             by_style[:, 1::2] / by_style[:, :1],
             by_style[:, 2] / total_prose,

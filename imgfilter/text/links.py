@@ -3,11 +3,12 @@
 import re
 from collections.abc import Iterable
 from typing import NamedTuple
-from urllib.parse import urldefrag, urljoin, urlsplit
+from urllib.parse import urljoin, urlsplit
 
 from imgfilter.text.tree import Tree
 
 _SCHEMES = frozenset({"", "file", "ftp", "http", "https", "mailto"})
+_CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 # Lazy loaders keep the real address in a data attribute, and a placeholder in `src`.
 _PICTURE_SOURCES = ("data-src", "data-original", "data-lazy-src", "data-actualsrc", "src", "data-srcset", "srcset")
 
@@ -19,10 +20,11 @@ class Link(NamedTuple):
 
 def absolute(base: str, address: str) -> str:
     """Resolve an address. One that is malformed or could run code gives the empty string."""
-    address = re.sub(r"[\x00-\x1f\x7f-\x9f]", "", address).strip()
+    if not (address := _CONTROLS.sub("", address).strip()):
+        return ""
     try:
-        url = urljoin(base, address) if address else ""
-        return url if urlsplit(url).scheme in _SCHEMES else ""
+        url = urljoin(base, address)
+        return url if url.startswith(("https://", "http://")) or urlsplit(url).scheme in _SCHEMES else ""
     except ValueError:
         return ""
 
@@ -36,7 +38,7 @@ def base_of(tree: Tree, url: str) -> str:
 def picture_address(tree: Tree, element: int, base: str) -> str:
     for name in _PICTURE_SOURCES:
         value = tree.get(element, name).strip()
-        if url := absolute(base, value.split(" ")[0].rstrip(",") if name.endswith("srcset") else value):
+        if url := value and absolute(base, value.split(" ")[0].rstrip(",") if name.endswith("srcset") else value):
             return url
     return ""
 
@@ -48,6 +50,6 @@ def links_in(tree: Tree, blocks: Iterable[int], url: str, base: str) -> list[Lin
     for anchor in dict.fromkeys(anchors[tree.owners[run]] for block in blocks for run in tree.runs_of(block)):
         address = tree.get(anchor, "href").strip()
         target = "" if address.startswith("#") else absolute(base, address)
-        if target and not target.startswith("mailto:") and urldefrag(target).url != url and not texts.get(target):
+        if target and not target.startswith("mailto:") and target.partition("#")[0] != url and not texts.get(target):
             texts[target] = tree.text_in(anchor)
     return [Link(*link) for link in texts.items()]

@@ -2,8 +2,9 @@
 
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cache
+from itertools import repeat
 from typing import TypeAlias
 
 import numpy as np
@@ -66,20 +67,27 @@ def _character_kinds() -> NDArray[np.uint8]:
     return kinds
 
 
-def _scan(strings: Sequence[str], split_case: bool = False) -> tuple[Floats, Indices, Indices]:
+def _indices(numbers: Iterable[int]) -> Indices:
+    return np.fromiter(numbers, np.int64)
+
+
+def _codes(strings: Sequence[str]) -> tuple[NDArray[np.uint32], Indices]:
+    """All the characters, and where each string ends."""
     codes = np.frombuffer("".join(strings).encode("utf-32-le"), np.uint32)
-    ends = np.fromiter(map(len, strings), np.int64, len(strings)).cumsum()
-    return markup.scan_words(codes, ends, _character_kinds(), split_case)
+    return codes, np.fromiter(map(len, strings), np.int64, len(strings)).cumsum()
+
+
+def _scan(strings: Sequence[str], split_case: bool = False) -> tuple[Floats, Indices, Indices]:
+    return markup.scan_words(*_codes(strings), _character_kinds(), split_case)
 
 
 def _names(tree: Tree) -> list[str]:
     """For each element, its tag and whatever its author called it."""
     names = [f"{tag} {known.get('class') or ''}" for tag, known in zip(tree.tags, tree.attributes, strict=True)]
-    for element, is_plain in enumerate(map(_NAMING.isdisjoint, tree.attributes)):
-        if not is_plain:
-            for key, value in tree.attributes[element].items():
-                if value and key in _NAMING:
-                    names[element] += f" {value}"
+    for element, known in enumerate(tree.attributes):
+        for key in known:
+            if key in _NAMING:
+                names[element] += f" {known[key] or ''}"
     return names
 
 
@@ -87,9 +95,8 @@ class Measures:
     """Arrays over a tree's elements, and over those of its blocks that have text, which `blocks` numbers."""
 
     def __init__(self, tree: Tree) -> None:
-        self.parents = np.array(tree.parents)
-        self.elements = len(tree.tags)
-        self.tags = np.array([_TAGS.get(tag, 0) for tag in tree.tags])
+        self.parents, self.elements = _indices(tree.parents), len(tree.tags)
+        self.tags = _indices(map(_TAGS.get, tree.tags, repeat(0)))
         self.groups = _MEMBERSHIP[self.tags]
         """For each element, whether it is in each of the `TAG_GROUPS`."""
         names, linked_data = _names(tree), " ".join(tree.linked_data)[:_LINKED_DATA_LENGTH]
@@ -98,16 +105,17 @@ class Measures:
         names[0] = " ".join(f"is{kind.lower()}" for kind in kinds)
         _, self.name_words, self.name_owners = _scan(names, split_case=True)
 
-        counts, words, word_runs = _scan(tree.runs)
-        owners, starts = np.array(tree.owners, np.int64), np.array(tree.starts, np.int64)
-        run_blocks = np.repeat(np.arange(len(starts)), np.diff(starts, append=len(owners)))
+        codes, ends = _codes(tree.runs)
+        counts, words, word_runs = markup.scan_words(codes, ends, _character_kinds(), False)
+        owners, starts = _indices(tree.owners), _indices(tree.starts)
+        run_blocks = np.bincount(starts, minlength=len(owners)).cumsum() - 1
         by_block = markup.sum_groups(counts, run_blocks, len(starts))
         has_text = by_block.any(axis=1)
         self.blocks = np.flatnonzero(has_text)
         self.counts = by_block[has_text]
         """For each block, its words and its characters of each kind."""
         self.words, self.word_blocks = words, (has_text.cumsum() - 1)[run_blocks[word_runs]]
-        self.boxes = np.array(tree.boxes, np.int64)[has_text]
+        self.boxes = _indices(tree.boxes)[has_text]
 
         run_sizes = counts[:, markup.SPACE] - (1 - _SYLLABLE_WEIGHT) * counts[:, markup.SYLLABLE]
         inside = markup.max_paths(self.parents, self.groups)[owners] * run_sizes[:, None]
@@ -118,12 +126,10 @@ class Measures:
         self.run_counts = np.bincount(run_blocks, minlength=len(starts))[has_text]
         self.owners = owners[np.lexsort((-run_sizes, run_blocks))[starts]][has_text]
         """For each block, the element that holds its longest run."""
-        last_runs = np.zeros(len(starts), np.int64)
-        printed = np.flatnonzero(counts.any(axis=1))
-        last_runs[run_blocks[printed]] = printed
-        endings = [tree.runs[run].rstrip()[-3:] or " " for run in last_runs[has_text].tolist()]
-        self.last_kinds = _character_kinds()[[min(ord(ending[-1]), 0xFFFF) for ending in endings]]
-        self.trails_off = np.array([ending == "..." or "…" in ending for ending in endings], np.bool_)
+        last = np.maximum.reduceat(markup.last_printed(codes, ends, _character_kinds()), starts)[has_text]
+        endings = codes.take(last[:, None] - np.arange(3), mode="clip")
+        self.last_kinds = _character_kinds().take(endings[:, 0], mode="clip")
+        self.trails_off = (endings == ord(".")).all(axis=1) | (endings[:, :2] == ord("…")).any(axis=1)
         self.title_words = _scan([tree.title])[1]
         described = [_meta(tree, "description", "og:description"), *_DESCRIPTION.findall(linked_data)]
         self.description_words = _scan([_ESCAPE.sub(" ", " ".join(described))])[1]
@@ -134,5 +140,5 @@ class Measures:
 
 
 def _meta(tree: Tree, *names: str) -> str:
-    head = tree.attributes[: tree.tags.index("body") if "body" in tree.tags else 0]
-    return " ".join(meta.get("content") or "" for meta in head if (meta.get("name") or meta.get("property")) in names)
+    stated = (meta for meta in tree.metas if (meta.get("name") or meta.get("property")) in names)
+    return " ".join(meta.get("content") or "" for meta in stated)

@@ -4,6 +4,7 @@ import datetime
 import html
 import json
 import re
+from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
@@ -90,7 +91,7 @@ class Metadata:
         """The text's script outweighs the declaration, which templates often leave at "en"."""
         sample = text[:4000]
         for language, letters in _SCRIPTS.items():
-            if len(re.findall(letters, sample)) > _SCRIPT_SHARE * len(sample):
+            if not sample.isascii() and len(re.findall(letters, sample)) > _SCRIPT_SHARE * len(sample):
                 return language
         stated = "".join(self._tree.get(root, "lang") for root in self._tree.find("html"))
         if code := re.match(
@@ -102,12 +103,11 @@ class Metadata:
 
     @cached_property
     def _tags(self) -> dict[str, str]:
-        tree = self._tree
         return {
             name.lower(): content
-            for element in reversed(tree.find("meta"))
+            for meta in reversed(self._tree.metas)
             for key in ("name", "property", "itemprop", "http-equiv")
-            if (name := tree.get(element, key)) and (content := one_line(tree.get(element, "content")))
+            if (name := meta.get(key)) and (content := one_line(meta.get("content") or ""))
         }
 
     @cached_property
@@ -128,6 +128,15 @@ class Metadata:
         near += [start - step for start in self._body[:1] for step in (1, 2)]
         return [block for block in dict.fromkeys(near) if 0 <= block < len(self._tree)]
 
+    def _inside_opening(self) -> Iterator[int]:
+        """The elements that hold a part of one opening block, and nothing else."""
+        tree = self._tree
+        for block in sorted(self._opening):
+            runs = tree.runs_of(block)
+            for element in range(*(bisect_left(tree.first_runs, run) for run in (runs.start, runs.stop))):
+                if len(tree.blocks_in(element)) == 1:
+                    yield element
+
     def _bylines(self) -> Iterator[str]:
         return (text for block in self._opening if len(text := self._tree[block].text) < _BYLINE_LENGTH)
 
@@ -139,13 +148,11 @@ class Metadata:
             people = [person.get("name") or named.get(str(person.get("@id"))) for person in _objects(stated)]
             yield _plain(", ".join(name for name in people or [stated] if isinstance(name, str)))
         yield from map(self.declared, ("author", "article:author", "dc.creator", "citation_author"))
-        marked = [
+        marked = (
             element
-            for element in range(len(tree.tags))
+            for element in self._inside_opening()
             if _AUTHOR_NAME.search(" ".join(tree.get(element, key) for key in ("class", "rel", "itemprop")))
-            and len(blocks := tree.blocks_in(element)) == 1
-            and blocks[0] in self._opening
-        ]
+        )
         yield from map(tree.text_in, marked)
         yield from (found[1] or found[2] for line in self._bylines() if (found := _BYLINE.search(line)))
 

@@ -15,7 +15,7 @@ _KINDS: dict[str | None, int] = {
     **dict.fromkeys([*_BOXES.split(), *HEADINGS], _BOX),
     **dict.fromkeys(["audio", "canvas", "embed", "iframe", "object", "select", "svg", "textarea", "video"], _OPAQUE),
     **dict.fromkeys(["annotation", "annotation-xml", "datalist", "noembed", "noframes", "rp", "rt"], _UNSEEN),
-    **dict.fromkeys(["-comment", "-doctype", "link", "script", "style", "template", "title", None], _UNSEEN),
+    **dict.fromkeys(["-comment", "-doctype", "link", "meta", "script", "style", "template", "title", None], _UNSEEN),
     "img": _PICTURE,
     "br": _BREAK,
 }
@@ -30,11 +30,13 @@ def parse(html: str, source: str) -> Tree:
     data = html.encode(errors="replace")
     check_markup(data, source)
     # Mutation events make a long <select> quadratic.
-    root = LexborHTMLParser(data, options=LexborDocumentOptions.WO_EVENTS).root
-    tree, hidden = _walk(root, source, show_hidden=set())
+    document = LexborHTMLParser(data, options=LexborDocumentOptions.WO_EVENTS)
+    tree, hidden = _walk(document.root, source, show_hidden=set())
     least = max(_VEILED_LENGTH, _VEILED_RATIO * _length("".join(tree.runs))) if hidden else 0
-    veiled = {node.mem_id for node in hidden if _is_longer(node, least)}
-    return _walk(root, source, show_hidden=veiled)[0] if veiled else tree
+    if veiled := {node.mem_id for node in hidden if _is_longer(node, least)}:
+        tree, _ = _walk(document.root, source, show_hidden=veiled)
+    tree.metas = [node.attributes for node in document.tags("meta")]
+    return tree
 
 
 def _length(text: str) -> int:
@@ -75,6 +77,8 @@ def _walk(node: LexborNode | None, source: str, show_hidden: set[int]) -> tuple[
             if kind == _UNSEEN or tag is None:
                 if tag == "title":
                     tree.title = tree.title or current.text()
+                elif tag == "link":
+                    tree.relations.append(current.attributes)
                 elif tag == "script" and current.attrs.get("type") == "application/ld+json":
                     tree.linked_data.append(current.text())
                 continue

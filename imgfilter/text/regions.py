@@ -2,7 +2,7 @@
 
 import re
 from enum import IntFlag, auto
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 from imgfilter.text.tree import Tree
 
@@ -44,16 +44,29 @@ def region_of(tree: Tree, element: int) -> int:
     return _named(_stated(tree, element)) | (_FRAME if tree.tags[element] in _FRAME_TAGS else 0)
 
 
-def find_regions(tree: Tree, wrappers: set[int]) -> list[int]:
-    """The `Region` flags of each element. The names of `wrappers`, which hold the page itself, count for nothing."""
-    regions = [0] * len(tree.tags)
-    sections = tree.enclosing("article", "main", "section")
-    for element, parent in enumerate(tree.parents):
-        if element not in wrappers:
-            regions[element] = regions[parent] | region_of(tree, element)
-            if not (regions[element] or sections[element]) and _is_header(tree, element):
-                regions[element] = _FRAME
-    return regions
+class Regions(dict[int, int]):
+    """The `Region` flags of each element, found when asked for. `wrappers` hold the page itself, so they have none."""
+
+    def __init__(self, tree: Tree, wrappers: set[int]) -> None:
+        super().__init__(dict.fromkeys({0, *wrappers}, 0))
+        self._tree = tree
+
+    def __missing__(self, element: int) -> int:
+        tree, unknown = self._tree, []
+        while element not in self:
+            unknown.append(element)
+            element = tree.parents[element]
+        flags = self[element]
+        for element in reversed(unknown):
+            flags |= region_of(tree, element)
+            if not flags and _is_header(tree, element) and not self._sections[element]:
+                flags = _FRAME
+            self[element] = flags
+        return flags
+
+    @cached_property
+    def _sections(self) -> list[int]:
+        return self._tree.enclosing("article", "main", "section")
 
 
 def _is_header(tree: Tree, element: int) -> bool:
@@ -64,6 +77,7 @@ def _stated(tree: Tree, element: int) -> str:
     return " ".join(filter(None, map(tree.attributes[element].get, _NAMING)))[:_NAMES_LENGTH]
 
 
+@lru_cache(4096)
 def _plain(stated: str) -> str:
     return _STATE.sub("", stated if stated.islower() else _CAMEL.sub("-", stated).lower())
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from itertools import accumulate, islice
 
 from imgfilter.model import Role
-from imgfilter.text.regions import Region, find_regions, names_of
+from imgfilter.text.regions import Region, Regions, names_of
 from imgfilter.text.tree import Tree
 
 ICON_SIDE = 48  # CSS pixels
@@ -29,7 +29,7 @@ class Roles:
 
     def __init__(self, tree: Tree, body: Sequence[int], headline: int | None) -> None:
         self._tree, self._body = tree, body
-        self._lengths = lengths = [len(block.text) for block in tree]
+        lengths = [len(" ".join(tree.source_of(block).split())) for block in range(len(tree))]
         kept = set(body)
         self._all = [0, *accumulate(lengths)]
         self._kept = [0, *accumulate(length * (block in kept) for block, length in enumerate(lengths))]
@@ -37,18 +37,16 @@ class Roles:
         middle = min(bisect_left(self._kept, self._kept[-1] / 2), len(tree)) - 1
         spine = tree.lineage(tree.boxes[middle]) if self._kept[-1] else tree.find("html", "body")
         self._wrappers = {0, *(at for at in spine if self._within(self._kept, at) >= _MOSTLY * self._kept[-1])}
-        self._regions = find_regions(tree, self._wrappers)
+        self._regions = Regions(tree, self._wrappers)
         self._anchors, self._figures = tree.enclosing("a"), tree.enclosing("figure")
         self._captions = {self._figures[caption]: caption for caption in tree.find("figcaption")}
-        self._with_text = [0] * len(tree.tags)  # for each element, the nearest around it that has text
-        for element, parent in enumerate(tree.parents):
-            self._with_text[element] = element if self._within(self._all, element) else self._with_text[parent]
+        self._holders = {0: 0}
 
     def role(self, element: int) -> Role:
         tree, region = self._tree, self._regions[element]
         link = self._anchors[element]
         source, target, alt = tree.get(element, "src")[:2000], tree.get(link, "href"), tree.get(element, "alt").strip()
-        holder = self._with_text[element]
+        holder = self._with_text(element)
         label = tree.text_in(holder) if self._within(self._all, holder) <= len("Advertisement:") else ""
         if (
             region & Region.ADVERTISEMENT
@@ -61,13 +59,7 @@ class Roles:
         names = " ".join(names_of(tree, at) for at in self._near(element))
         # A picture in the body may well show a logo or an icon, so there only the page's own names count.
         file = "" if source.startswith("data:") else source.rpartition("/")[2].lower()
-        hints = (
-            names
-            if in_body and self.caption(element)
-            else f"{names} {file}"
-            if in_body
-            else f"{names} {file} {alt.lower()}"
-        )
+        hints = f"{names} {file} {alt.lower()}" if not in_body else names if self.caption(element) else f"{names} {file}"
         sides = [int(side) for name in ("width", "height") if re.fullmatch(r"\d{1,5}", side := tree.get(element, name))]
         if _LOGO.search(hints) or (not in_body and _HOME.fullmatch(target) and region & Region.FRAME):
             return "logo"
@@ -99,6 +91,16 @@ class Roles:
     def _near(self, element: int) -> list[int]:
         return [at for at in islice(self._tree.lineage(element), _REACH) if at not in self._wrappers]
 
+    def _with_text(self, element: int) -> int:
+        """The nearest element around this one that has text."""
+        bare = []
+        while element not in self._holders and not self._within(self._all, element):
+            bare.append(element)
+            element = self._tree.parents[element]
+        holder = self._holders.get(element, element)
+        self._holders.update(dict.fromkeys(bare, holder))
+        return holder
+
     def _within(self, totals: list[int], element: int) -> int:
         blocks = self._tree.blocks_in(element)
         return totals[blocks.stop] - totals[blocks.start]
@@ -109,11 +111,11 @@ class Roles:
     def _is_in_body(self, element: int) -> bool:
         """Whether the text around the picture, its caption aside, was mostly kept."""
         tree = self._tree
-        holder = self._with_text[element]
+        holder = self._with_text(element)
         if not self._kept[-1] or self._within(self._kept, holder) >= _MOSTLY * self._within(self._all, holder):
             return True
         if len(tree.blocks_in(holder)) <= _REACH and (self._figures[element] or not self._anchors[element]):
-            holder = self._with_text[tree.parents[holder]]
+            holder = self._with_text(tree.parents[holder])
         return self._within(self._kept, holder) >= _MOSTLY * self._within(self._all, holder)
 
     def _is_lead(self, element: int) -> bool:

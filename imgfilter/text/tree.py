@@ -1,16 +1,20 @@
 """A page as a tree of elements whose leaves are blocks: stretches of text and pictures that no box boundary cuts."""
 
 import re
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal, NamedTuple, TypeAlias
 
+import numpy as np
+
 from imgfilter.model import NODE_ATTRIBUTE
 from imgfilter.text.words import UNSPACED
 
 PageType: TypeAlias = Literal["topic", "hub", "image"]
+Attributes: TypeAlias = dict[str, str | None]
 
 HEADINGS = frozenset({"h1", "h2", "h3", "h4", "h5", "h6"})
 LINE_BREAK = "\u2028"
@@ -37,7 +41,7 @@ class Tree:
 
     tags: list[str] = field(default_factory=lambda: ["document"])
     parents: list[int] = field(default_factory=lambda: [0])
-    attributes: list[dict[str, str | None]] = field(default_factory=lambda: [{}])
+    attributes: list[Attributes] = field(default_factory=lambda: [{}])
     first_runs: list[int] = field(default_factory=lambda: [0])
     last_runs: list[int] = field(default_factory=lambda: [0])
     """For each element, how many runs precede its start and its end."""
@@ -50,6 +54,10 @@ class Tree:
     title: str = ""
     linked_data: list[str] = field(default_factory=list)
     """The page's JSON-LD scripts."""
+    metas: list[Attributes] = field(default_factory=list)
+    """Its `<meta>` tags, wherever they stand."""
+    relations: list[Attributes] = field(default_factory=list)
+    """Its `<link>` tags."""
 
     def __len__(self) -> int:
         return len(self.starts)
@@ -61,18 +69,20 @@ class Tree:
         return map(self.__getitem__, range(len(self)))
 
     def text_of(self, block: int) -> str:
-        runs = self.runs_of(block)
-        source = "".join(self.runs[runs.start : runs.stop])
+        source = self.source_of(block)
         return verbatim(source) if self.boxes[block] in self.listings else tidy(source)
 
+    def source_of(self, block: int) -> str:
+        return "".join(self.runs[self.starts[block] : self._stops[block]])
+
     def runs_of(self, block: int) -> range:
-        return range(self.starts[block], self.starts[block + 1] if block + 1 < len(self.starts) else len(self.runs))
+        return range(self.starts[block], self._stops[block])
 
     def get(self, element: int, attribute: str) -> str:
         return self.attributes[element].get(attribute) or ""
 
     def find(self, *tags: str) -> list[int]:
-        return [element for element, tag in enumerate(self.tags) if tag in tags]
+        return sorted(element for tag in tags for element in self._by_tag.get(tag, ()))
 
     def lineage(self, element: int) -> Iterator[int]:
         """The element, then its ancestors below the root."""
@@ -82,10 +92,10 @@ class Tree:
 
     def enclosing(self, *tags: str) -> list[int]:
         """For each element, the nearest one of these tags among itself and its ancestors, or 0."""
-        nearest = [0] * len(self.tags)
-        for element, tag in enumerate(self.tags):
-            nearest[element] = element if tag in tags else nearest[self.parents[element]]
-        return nearest
+        nearest = np.zeros(len(self.tags), np.int32)
+        for element in self.find(*tags):
+            nearest[element : self.ends[element]] = element
+        return nearest.tolist()  # type: ignore[no-any-return]
 
     def runs_in(self, element: int) -> range:
         return range(self.first_runs[element], self.last_runs[element])
@@ -95,8 +105,8 @@ class Tree:
 
     def blocks_in(self, element: int) -> range:
         """The blocks that the element holds or is a part of."""
-        runs = self.runs_in(element)
-        return range(self.block_at(runs.start), self.block_at(runs[-1]) + 1) if runs else range(0)
+        first, last = self.first_runs[element], self.last_runs[element]
+        return range(self.block_at(first), bisect_left(self.starts, last)) if first < last else range(0)
 
     def text_in(self, element: int) -> str:
         """The element's text, on one line."""
@@ -113,6 +123,17 @@ class Tree:
             if ends[element] > ends[parent]:
                 ends[parent] = ends[element]
         return ends
+
+    @cached_property
+    def _stops(self) -> list[int]:
+        return [*self.starts[1:], len(self.runs)]
+
+    @cached_property
+    def _by_tag(self) -> dict[str, list[int]]:
+        elements = defaultdict(list)
+        for element, tag in enumerate(self.tags):
+            elements[tag].append(element)
+        return elements
 
     @cached_property
     def listings(self) -> dict[int, int]:

@@ -1,10 +1,13 @@
 """How every kernel is compiled."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any, TypeVar, cast
 
 import numba
+from numba.core.caching import FunctionCache
 from numba.core.codegen import get_host_cpu_features
+from numba.core.runtime import rtsys
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -16,12 +19,21 @@ HAS_AVX512 = "+avx512bw" in _FEATURES
 _OPTIONS = {"nogil": True, "error_model": "numpy"}
 
 
+class _QuickCache(FunctionCache):  # type: ignore[misc]
+    """numba's own cache imports the whole compiler before it reads a file. Machine code needs only the runtime."""
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        rtsys.initialize(context)
+        with self._guard_against_spurious_io_errors():
+            return self._load_overload(signature, context)
+
+
 def kernel(function: F) -> F:
     """Compile `function` on first use, and keep the machine code on disk."""
-    try:
-        return cast(F, numba.njit(cache=True, **_OPTIONS)(function))
-    except RuntimeError:  # neither the package's folder nor the user's cache is writable
-        return cast(F, numba.njit(**_OPTIONS)(function))
+    dispatcher = numba.njit(**_OPTIONS)(function)
+    with suppress(RuntimeError):  # neither the package's folder nor the user's cache is writable
+        dispatcher._cache = _QuickCache(function)
+    return cast(F, dispatcher)
 
 
 def inlined(function: F) -> F:

@@ -48,6 +48,49 @@ def scan_words(
 
 
 @kernel
+def last_printed(codes: NDArray[np.uint32], ends: NDArray[np.int64], kinds: NDArray[np.uint8]) -> NDArray[np.int64]:
+    """For each string, the place of its last character that is no space, or -1."""
+    out = np.empty(len(ends), np.int64)
+    start = 0
+    for string in range(len(ends)):
+        at = ends[string] - 1
+        while at >= start and kinds[min(codes[at], len(kinds) - 1)] == SPACE:
+            at -= 1
+        out[string] = at if at >= start else -1
+        start = ends[string]
+    return out
+
+
+@kernel
+def number_classes(hashes: NDArray[np.int64]) -> NDArray[np.int64]:
+    """Number the distinct hashes from 0, in the order in which they first come."""
+    size = 2 * len(hashes) + 1
+    firsts, out = np.zeros(size, np.int64), np.empty(len(hashes), np.int64)  # a hash table of places, from 1
+    found = 0
+    for at in range(len(hashes)):
+        slot = _mix(hashes[at] >> 32, hashes[at]) % size
+        while firsts[slot] and hashes[firsts[slot] - 1] != hashes[at]:
+            slot = (slot + 1) % size
+        if not firsts[slot]:
+            firsts[slot], out[at] = at + 1, found
+            found += 1
+        out[at] = out[firsts[slot] - 1]
+    return out
+
+
+@kernel
+def least_products(hashes: NDArray[np.uint64], multipliers: NDArray[np.uint64]) -> NDArray[np.uint64]:
+    """MinHash: for each multiplier, its least product with one of the hashes, modulo 2 ** 64."""
+    out = np.empty(len(multipliers), np.uint64)
+    for way in range(len(multipliers)):
+        least = hashes[0] * multipliers[way]
+        for at in range(len(hashes)):
+            least = min(least, hashes[at] * multipliers[way])
+        out[way] = least
+    return out
+
+
+@kernel
 def hash_groups(hashes: NDArray[np.int64], groups: NDArray[np.int64], count: int, limit: int) -> NDArray[np.int64]:
     """One hash for each group, of its first `limit` members."""
     out, sizes = np.ones(count, np.int64), np.zeros(count, np.int64)
@@ -149,15 +192,17 @@ def fading_sums(values: NDArray[np.float32], fade: float) -> NDArray[np.float32]
 def add_context(
     values: NDArray[np.float32], groups: NDArray[np.int64], weights: NDArray[np.float32], out: NDArray[np.float32]
 ) -> None:
-    """Give each row the row before it and the one after, in a ring, then its group's weighted mean in each grouping."""
+    """Give each row the row before it and the one after, in a ring, then its group's weighted mean in each grouping.
+
+    Groups are numbered below the count of rows.
+    """
     count, width = values.shape
     for row in range(count):
         before, after = values[row - 1], values[(row + 1) % count]
         for column in range(width):
             out[row, 0, column], out[row, 1, column] = before[column], after[column]
     for way in range(len(groups)):
-        sums = np.zeros((groups[way].max() + 1, width), np.float32)
-        totals = np.zeros(len(sums), np.float32)
+        sums, totals = np.zeros((count, width), np.float32), np.zeros(count, np.float32)
         for row in range(count):
             group, weight = groups[way, row], weights[row]
             totals[group] += weight
