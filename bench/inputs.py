@@ -11,7 +11,7 @@ from PIL import Image
 
 from bench.measuring import ROOT
 from imgfilter import Picture, Record
-from imgfilter.sources import OUTPUT_MARKER
+from imgfilter.model import OUTPUT_MARKER
 from imgfilter.store import RECORDS
 
 SAMPLES = ROOT / "samples"

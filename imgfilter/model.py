@@ -25,6 +25,9 @@ ElementKind: TypeAlias = Literal[
 NODE_ATTRIBUTE = "data-imgfilter"
 """In a captured page's HTML, the attribute that holds an element's number in the layout."""
 
+OUTPUT_MARKER = ".imgfilter"
+"""A folder that holds a file of this name is an output folder, and never an input."""
+
 MAX_RESOURCE_BYTES = 48 << 20
 """The largest HTML or other file that is handed to the browser, whose messages cannot hold much more."""
 

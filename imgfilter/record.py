@@ -17,13 +17,10 @@ from PIL import Image
 from imgfilter.images import encode_png
 from imgfilter.model import Picture, Pixels, Resource
 from imgfilter.options import Options
-from imgfilter.version import __version__
+from imgfilter.version import RECORD_VERSION, __version__
 
 if TYPE_CHECKING:
     from imgfilter.text import Article, Match
-
-RECORD_VERSION = 1
-"""The version of a line in records.jsonl."""
 
 _NOTEBOOK_PICTURES = 60
 _THUMBNAIL = (360, 240)

@@ -6,10 +6,10 @@ from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
+from imgfilter.addresses import host_of
 from imgfilter.batch.workers import Workers
 from imgfilter.options import Options
 from imgfilter.pipeline.work import Outcome, failure
-from imgfilter.render.addresses import host_of
 from imgfilter.sources import UrlSource
 from imgfilter.store import Task
 

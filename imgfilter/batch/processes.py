@@ -1,7 +1,6 @@
 """Worker processes on this machine. They only compute: the parent alone writes, so an orphan can do no harm."""
 
 import ctypes
-import gc
 import multiprocessing
 import os
 import signal
@@ -11,7 +10,6 @@ from collections import deque
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from functools import partial
-from importlib import import_module
 from multiprocessing.connection import Connection, wait
 
 from imgfilter.options import Options
@@ -128,18 +126,6 @@ def _keep_freed_memory() -> None:
             tune(setting, value)
 
 
-def _import_numba() -> None:
-    """Save a quarter of a second: numba would load SciPy's linear algebra only to see that it is there."""
-    gc.disable()
-    is_hidden = sys.modules.setdefault("scipy.linalg", None) is None  # type: ignore[arg-type]
-    with suppress(ImportError):
-        import_module("numba.np.arraymath")
-    if is_hidden:
-        del sys.modules["scipy.linalg"]
-    gc.freeze()
-    gc.enable()
-
-
 def _serve(pipe: Connection, options: Options, inherited: list[Connection]) -> None:
     """Work until the parent hangs up or dies."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
@@ -162,8 +148,6 @@ def _serve(pipe: Connection, options: Options, inherited: list[Connection]) -> N
     with suppress(EOFError, OSError):
         while True:
             number, source, folder, waits = pipe.recv()
-            if not waits and "numba" not in sys.modules:
-                _import_numba()
             job = pools[waits].submit(work, extractor, source, folder)
             job.add_done_callback(partial(answer_soon, number))
     extractor.close()

@@ -1,39 +1,28 @@
 """The command line. It parses options and prints; heavy modules load inside the commands."""
 
+import gc
 import os
 import sys
-from typing import Annotated
 
-import typer
+import click
 
 from imgfilter.cli import doctor, export, extract, filtering, search, split, text, topics, view
 from imgfilter.cli.terminal import say
 from imgfilter.errors import ImgfilterError, InputError
 from imgfilter.version import __version__
 
-app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode="rich")
-app.command("extract")(extract.extract)
-app.command("text")(text.text)
-app.command("filter")(filtering.filter_image)
-app.command("split")(split.split)
-app.command("train")(topics.train)
-app.command("classify")(topics.classify)
-app.command("search")(search.search)
-app.command("view")(view.view)
-app.command("export")(export.export)
-app.command("doctor")(doctor.doctor)
+_INTERRUPTED = 130
+
+_COMMANDS = (
+    *(extract.extract, text.text, filtering.filter_image, split.split, topics.train, topics.classify),
+    *(search.search, view.view, export.export, doctor.doctor),
+)
+_SETTINGS = {"help_option_names": ["-h", "--help"], "show_default": True, "max_content_width": 120}
 
 
-def _show_version(asked: bool) -> None:
-    if asked:
-        print(f"imgfilter {__version__}")
-        raise typer.Exit
-
-
-@app.callback()
-def _about(
-    _version: Annotated[bool, typer.Option("--version", callback=_show_version, help="Show the version.")] = False,
-) -> None:
+@click.group(commands=_COMMANDS, context_settings=_SETTINGS)
+@click.version_option(__version__, message="imgfilter %(version)s")
+def app() -> None:
     """Keep what matters on a web page: its pictures and its text."""
 
 
@@ -42,7 +31,14 @@ def main() -> None:
     # Cores are used by running inputs side by side; BLAS's idle threads would only slow the start.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     try:
-        app(prog_name="imgfilter")
+        app(prog_name="imgfilter", standalone_mode=False)
+    except click.ClickException as error:
+        error.show()
+        sys.exit(error.exit_code)
+    except click.Abort:
+        sys.exit(_INTERRUPTED)
     except ImgfilterError as error:
         say(f"imgfilter: {error}")
         sys.exit(1 if isinstance(error, InputError) else 2)
+    finally:
+        gc.freeze()  # or leaving would walk through all of numba

@@ -1,17 +1,16 @@
 import shlex
 import subprocess
 import sys
-from typing import Annotated
 
-import typer
+import click
 
 from imgfilter.cli.terminal import say, show
 
 
-def doctor(
-    fix: Annotated[bool, typer.Option("--fix", help="Install a missing browser and Chinese fonts.")] = False,
-) -> None:
-    """Say what is missing on this machine, and the command that gets it."""
+@click.command()
+@click.option("--fix", is_flag=True, help="Install a missing browser and Chinese fonts.")
+def doctor(fix: bool) -> None:
+    """Say what is missing on this machine, and how to get it."""
     from imgfilter import machine
 
     essentials = []
@@ -29,7 +28,7 @@ def doctor(
         else:
             ways = "\n      or ".join(map(_spelled, need.recipes))
             show(f"missing  {need.name}, for {need.purpose}" + (f"\n     run {ways}" if ways else ""))
-    raise typer.Exit(0 if all(need.found for need in essentials) else 1)
+    sys.exit(0 if all(need.found for need in essentials) else 1)
 
 
 def _spelled(recipe: list[list[str]]) -> str:

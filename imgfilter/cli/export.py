@@ -1,20 +1,22 @@
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Any
 
-import typer
+import click
 
+from imgfilter.cli.settings import PATH
 from imgfilter.cli.terminal import counted, say, show
 
 
-def export(
-    folder: Annotated[Path, typer.Argument(metavar="DIR", help="An output folder of extract.")],
-    form: Annotated[Literal["imagefolder", "webdataset", "coco", "csv"], typer.Option("--format", help="The format.")],
-    output: Annotated[
-        Path | None, typer.Option("--output", "-o", help="Where to write; by default into DIR/exports.")
-    ] = None,
-    duplicates: Annotated[bool, typer.Option("--duplicates", help="Keep duplicate pages and pictures.")] = False,
-) -> None:
-    """Write the pictures of an output folder as a data set, and print its path."""
+@click.command()
+@click.argument("folder", metavar="DIR", type=PATH)
+@click.option("--format", "form", type=click.Choice(["imagefolder", "webdataset", "coco", "csv"]), required=True)
+@click.option("--output", "-o", type=PATH, help="Where to write; by default into DIR/exports.")
+@click.option("--duplicates", is_flag=True, help="Keep duplicate pages and pictures.")
+def export(folder: Path, form: Any, output: Path | None, duplicates: bool) -> None:
+    """Write the pictures of an output folder as a data set.
+
+    DIR is a folder that `imgfilter extract` wrote. The data set's path is printed.
+    """
     from imgfilter.store.exports import export_folder
 
     done = export_folder(folder, form, output, duplicates=duplicates)

@@ -1,31 +1,27 @@
 import signal
+import sys
 from contextlib import closing
 from pathlib import Path
-from typing import Annotated
 
-import typer
+import click
 
-from imgfilter.cli.settings import with_options
+from imgfilter.cli.settings import PATH, Command, with_options
 from imgfilter.cli.terminal import say
 from imgfilter.options import Options
 
-_INTERRUPTED = 130
 
-
+@click.command(cls=Command)
+@click.argument("inputs", metavar="INPUT...", nargs=-1, required=True)
+@click.option("--output", "-o", metavar="DIR", type=PATH, default="imgfilter-out", help="The output folder.")
+@click.option("--jobs", "-j", metavar="N", type=int, help="Cores to use; all by default.")
+@click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask cluster.")
 @with_options()
-def extract(
-    inputs: Annotated[
-        list[str], typer.Argument(help="Pages, screenshots, folders, URLs, lists, WARC files, or - for stdin.")
-    ],
-    output: Annotated[Path, typer.Option("--output", "-o", metavar="DIR", help="The output folder.")] = Path(
-        "imgfilter-out"
-    ),
-    jobs: Annotated[int | None, typer.Option("--jobs", "-j", min=1, help="Cores to use; all by default.")] = None,
-    scheduler: Annotated[str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask cluster.")] = None,
-    *,
-    options: Options,
-) -> None:
-    """Save each input's pictures as files, and its record in records.jsonl. Run it again to resume."""
+def extract(inputs: list[str], output: Path, jobs: int | None, scheduler: str | None, options: Options) -> None:
+    """Save the pictures and text of pages and screenshots.
+
+    An INPUT is a page, a screenshot, a folder, a URL, a list, a WARC file, or - for stdin. Each gets its pictures as
+    files, and a line in DIR/records.jsonl. Run the same command again to resume.
+    """
     from imgfilter.batch import Batch
     from imgfilter.cli.progress import Progress, summarize
 
@@ -37,6 +33,6 @@ def extract(
     except KeyboardInterrupt:
         summarize(batch)
         say("Interrupted. The same command goes on from here.")
-        raise typer.Exit(_INTERRUPTED) from None
+        raise click.Abort from None
     summarize(batch)
-    raise typer.Exit(1 if batch.tally["error"] else 0)
+    sys.exit(1 if batch.tally["error"] else 0)

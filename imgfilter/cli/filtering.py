@@ -1,31 +1,37 @@
 import re
 from fractions import Fraction
 from pathlib import Path
-from typing import Annotated
 
-import typer
+import click
 
+from imgfilter.cli.settings import PATH
 from imgfilter.cli.terminal import say
 from imgfilter.errors import ArgumentError
 
 
+@click.command("filter")
+@click.argument("image", type=PATH)
+@click.option("--output", "-o", type=PATH, required=True, help="The image to write; its suffix sets the format.")
+@click.option("--size", metavar="N|HxW", default="9", help="An odd length, or a 2-D window such as 7x7.")
+@click.option("--axis", type=click.Choice([0, 1]), help="For a length: 1 along rows (the default), 0 along columns.")
+@click.option("--iterations", metavar="N", default=1, help="How often to filter.")
+@click.option("--weights", metavar="LIST", help="The weights of a run's samples, such as 1/4,1/2,1/4 for size 5.")
+@click.option("--grey", is_flag=True, help="Filter the brightness, not each channel.")
+@click.option("--threshold", metavar="LEVEL|otsu", help="Filter the brightness, and make it black and white.")
 def filter_image(
-    image: Annotated[Path, typer.Argument(help="The image to filter.")],
-    output: Annotated[Path, typer.Option("--output", "-o", help="The image to write; its suffix sets the format.")],
-    size: Annotated[str, typer.Option(metavar="N|HxW", help="An odd length, or a 2-D window such as 7x7.")] = "9",
-    axis: Annotated[
-        int | None, typer.Option(min=0, max=1, help="For a length: 1 along rows (the default), 0 along columns.")
-    ] = None,
-    iterations: Annotated[int, typer.Option(help="How often to filter.")] = 1,
-    weights: Annotated[
-        str | None, typer.Option(help="The weights of a run's samples, such as 1/4,1/2,1/4 for size 5.")
-    ] = None,
-    grey: Annotated[bool, typer.Option("--grey", help="Filter the brightness, not each channel.")] = False,
-    threshold: Annotated[
-        str | None, typer.Option(metavar="LEVEL|otsu", help="Filter the brightness, and make it black and white.")
-    ] = None,
+    image: Path,
+    output: Path,
+    size: str,
+    axis: int | None,
+    iterations: int,
+    weights: str | None,
+    grey: bool,
+    threshold: str | None,
 ) -> None:
-    """Run the order filter alone, which erases thin strokes and keeps regions."""
+    """Run the order filter alone on an image.
+
+    It erases thin strokes and keeps regions.
+    """
     from imgfilter.images import flatten, read_samples, write_samples
     from imgfilter.pictures import order_filter
     from imgfilter.pictures.classic import binarize, to_grey

@@ -1,9 +1,9 @@
 import json
 from pathlib import Path
-from typing import Annotated
 
-import typer
+import click
 
+from imgfilter.cli.settings import PATH
 from imgfilter.cli.terminal import counted, say, show
 
 _REPORT_EVERY = 10_000
@@ -14,16 +14,17 @@ def report_indexing(count: int) -> None:
         say(f"Indexing new records: {count:,}")
 
 
-def search(
-    folder: Annotated[Path, typer.Argument(metavar="DIR", help="An output folder of `imgfilter extract`.")],
-    query: Annotated[list[str], typer.Argument(metavar="QUERY", help="A Boolean query, as for `extract --query`.")],
-    limit: Annotated[
-        int | None, typer.Option("--limit", "-n", min=1, help="Print only the best N.", metavar="N")
-    ] = None,
-    duplicates: Annotated[bool, typer.Option("--duplicates", help="Also find pages marked as duplicates.")] = False,
-    as_json: Annotated[bool, typer.Option("--json", help="Print a line of JSON for each page.")] = False,
-) -> None:
-    """Find pages by their cleaned text, and print each one's source and a snippet, best first."""
+@click.command()
+@click.argument("folder", metavar="DIR", type=PATH)
+@click.argument("query", nargs=-1, required=True)
+@click.option("--limit", "-n", metavar="N", type=click.IntRange(1), help="Print only the best N.")
+@click.option("--duplicates", is_flag=True, help="Also find pages marked as duplicates.")
+@click.option("--json", "as_json", is_flag=True, help="Print a line of JSON for each page.")
+def search(folder: Path, query: list[str], limit: int | None, duplicates: bool, as_json: bool) -> None:
+    """Find the pages of an output folder by their cleaned text.
+
+    QUERY is as for `extract --query`. Each page's source and a snippet are printed, best first.
+    """
     from imgfilter.search import Index
 
     with Index(folder, report_indexing) as index:

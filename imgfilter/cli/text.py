@@ -1,29 +1,30 @@
 import json
+import sys
 from dataclasses import replace
-from typing import Annotated, Literal
 
-import typer
+import click
 
-from imgfilter.cli.settings import with_options
+from imgfilter.cli.settings import Command, with_options
 from imgfilter.cli.terminal import say, show
 from imgfilter.options import Options
 
 
+@click.command(cls=Command)
+@click.argument("page")
+@click.option("--format", "form", type=click.Choice(["markdown", "text", "json"]), default="markdown")
 @with_options("query", "scope", "base_url", "timeout", "Network")
-def text(
-    page: Annotated[str, typer.Argument(help="An HTML or MHTML file, a URL, a screenshot, or - for stdin.")],
-    form: Annotated[Literal["markdown", "text", "json"], typer.Option("--format", help="What to print.")] = "markdown",
-    *,
-    options: Options,
-) -> None:
-    """Print a page's cleaned text, with no browser. A page that fails the query prints nothing."""
+def text(page: str, form: str, options: Options) -> None:
+    """Print a page's cleaned text, with no browser.
+
+    PAGE is an HTML or MHTML file, a URL, a screenshot, or - for stdin. One that fails the query prints nothing.
+    """
     from imgfilter.pipeline import Extractor
 
     with Extractor(replace(options, text_only=True)) as extractor:
-        record = extractor.extract(typer.get_binary_stream("stdin").read() if page == "-" else page)
+        record = extractor.extract(sys.stdin.buffer.read() if page == "-" else page)
     if not record.article:
         say(f"imgfilter: {record.error}")
-        raise typer.Exit(1)
+        sys.exit(1)
     if record.status == "filtered":
         say(f"{record.source} does not match the query")
     elif form == "json":

@@ -1,12 +1,13 @@
 import json
-from collections.abc import Iterable, Iterator
+import sys
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Any
 
-import typer
+import click
 
-from imgfilter.cli.settings import with_options
+from imgfilter.cli.settings import PATH, Command, Flag, Function, with_options
 from imgfilter.cli.terminal import counted, harmless, say, show
 from imgfilter.errors import ArgumentError, InputError
 from imgfilter.options import Options
@@ -21,29 +22,36 @@ if TYPE_CHECKING:
 _MATRIX_CLASSES = 12  # more do not fit a terminal
 
 
-def _switch(name: str, meaning: str) -> typer.models.OptionInfo:
-    panel = "Steps (by default, each is kept if cross-validation says that it helps)"
-    return typer.Option(f"--{name}/--no-{name}", help=meaning, rich_help_panel=panel)  # type: ignore[no-any-return]
+def _switch(name: str, meaning: str) -> Callable[[Function], Function]:
+    heading = "Steps (by default, each is kept if cross-validation says that it helps)"
+    return click.option(f"--{name}/--no-{name}", cls=Flag, heading=heading, default=None, help=meaning)
 
 
+@click.command(cls=Command)
+@click.argument("data", type=PATH)
+@click.option("--output", "-o", metavar="MODEL", type=PATH, required=True, help="The model file to write.")
+@click.option("--label-column", metavar="NAME", help="The column of the labels.")
+@click.option(
+    "--method",
+    type=click.Choice(["default", "classic"]),
+    default="default",
+    help="Choose the steps, or take tag weights and links alone.",
+)
+@_switch("tag-weights", "Count titles, headings and bold more.")
+@_switch("links", "Move a page towards the pages that it links to.")
+@_switch("anchors", "Read the text of links to the page.")
+@_switch("referrers", "Read the headings of pages that link to it.")
+@_switch("fields", "Read title, headings and opening apart.")
+@_switch("url", "Read the URL's path.")
 @with_options("timeout", "Network")
 def train(
-    data: Annotated[Path, typer.Argument(help="A folder with a folder for each class, or a .csv or .jsonl file.")],
-    output: Annotated[Path, typer.Option("--output", "-o", metavar="MODEL", help="The model file to write.")],
-    label_column: Annotated[str | None, typer.Option(metavar="NAME", help="The column of the labels.")] = None,
-    method: Annotated[
-        Literal["default", "classic"], typer.Option(help="Choose the steps, or take tag weights and links alone.")
-    ] = "default",
-    tag_weights: Annotated[bool | None, _switch("tag-weights", "Count titles, headings and bold more.")] = None,
-    links: Annotated[bool | None, _switch("links", "Move a page towards the pages that it links to.")] = None,
-    anchors: Annotated[bool | None, _switch("anchors", "Read the text of links to the page.")] = None,
-    referrers: Annotated[bool | None, _switch("referrers", "Read the headings of pages that link to it.")] = None,
-    fields: Annotated[bool | None, _switch("fields", "Read title, headings and opening apart.")] = None,
-    url: Annotated[bool | None, _switch("url", "Read the URL's path.")] = None,
-    *,
-    options: Options,
+    data: Path, output: Path, label_column: str | None, method: Any, options: Options, **switches: bool | None
 ) -> None:
-    """Train a topic model, print its F1 on a kept-out fifth of the pages, and draw the confusion matrix."""
+    """Train a topic model on labelled pages.
+
+    DATA is a folder with a folder for each class, or a .csv or .jsonl file. The model's F1 on a kept-out fifth of the
+    pages is printed, and its confusion matrix drawn.
+    """
     from imgfilter.topics.classifier import Classifier
     from imgfilter.topics.examples import labelled_examples
     from imgfilter.topics.report import fit_and_report
@@ -55,8 +63,6 @@ def train(
     labels = [label for label, _ in pages]
     if empty := {example.label for example in examples} - {"", *labels}:
         raise ArgumentError(f"{data}: the class {min(empty)!r} is empty, since none of its pages could be read")
-    switches = {"tag_weights": tag_weights, "links": links, "anchors": anchors, "referrers": referrers}
-    switches |= {"fields": fields, "url": url}
     classifier = Classifier(method=method).set_params(**{step: on for step, on in switches.items() if on is not None})
     try:
         report = fit_and_report(classifier, [page for _, page in pages], labels)
@@ -71,17 +77,19 @@ def train(
         say(f"Wrote {drawing}")
     else:
         say("There are too few pages to keep any out, so the model is untested")
-    raise typer.Exit(1 if len(pages) < len(examples) else 0)
+    sys.exit(1 if len(pages) < len(examples) else 0)
 
 
+@click.command(cls=Command)
+@click.argument("inputs", metavar="INPUT...", nargs=-1, required=True)
+@click.option("--model", "-m", metavar="MODEL", type=PATH, required=True, help="A file from `imgfilter train`.")
 @with_options("column", "base_url", "timeout", "Network")
-def classify(
-    inputs: Annotated[list[str], typer.Argument(help="Pages, folders, URLs, lists, tables, or - for stdin.")],
-    model: Annotated[Path, typer.Option("--model", "-m", metavar="MODEL", help="A file from `imgfilter train`.")],
-    *,
-    options: Options,
-) -> None:
-    """Print each page's category, confidence and top terms as a line of JSON. Links among the inputs count."""
+def classify(inputs: list[str], model: Path, options: Options) -> None:
+    """Print each page's category as a line of JSON.
+
+    An INPUT is a page, a folder, a URL, a list, a table, or - for stdin. Links among the inputs count. A line also
+    holds the confidence and the top terms.
+    """
     from imgfilter.topics import load_model
     from imgfilter.topics.examples import unlabelled_examples
 
@@ -99,7 +107,7 @@ def classify(
                 line |= {"category": topic.category, "confidence": round(topic.confidence, 4), "terms": topic.terms}
                 line["error"] = None
             show(json.dumps(line, ensure_ascii=False))
-    raise typer.Exit(1 if failed else 0)
+    sys.exit(1 if failed else 0)
 
 
 def _read(examples: Iterable["Example"], options: Options) -> Iterator[tuple["Example", "Document | InputError"]]:

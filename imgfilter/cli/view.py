@@ -1,23 +1,22 @@
 from pathlib import Path
-from typing import Annotated
 
-import typer
+import click
 
 from imgfilter.cli.search import report_indexing
+from imgfilter.cli.settings import PATH
 from imgfilter.cli.terminal import say, show
 
 
-def view(
-    folder: Annotated[Path, typer.Argument(metavar="DIR", help="An output folder of `imgfilter extract`.")] = Path(
-        "imgfilter-out"
-    ),
-    host: Annotated[str, typer.Option(help="The address to listen on. Any but loopback gets a token.")] = "127.0.0.1",
-    port: Annotated[int, typer.Option(min=0, max=65535, help="The port, or 0 for any that is free.")] = 8765,
-    token: Annotated[
-        str | None, typer.Option(envvar="IMGFILTER_TOKEN", help="The secret that visitors need; random by default.")
-    ] = None,
-) -> None:
-    """Browse the pictures, texts and errors of an output folder."""
+@click.command()
+@click.argument("folder", metavar="[DIR]", type=PATH, default="imgfilter-out")
+@click.option("--host", default="127.0.0.1", help="The address to listen on. Any but loopback gets a token.")
+@click.option("--port", metavar="N", type=click.IntRange(0, 65535), default=8765, help="0 takes any that is free.")
+@click.option("--token", envvar="IMGFILTER_TOKEN", show_envvar=True, help="The visitors' secret; random by default.")
+def view(folder: Path, host: str, port: int, token: str | None) -> None:
+    """Browse the pictures, texts and errors of an output folder.
+
+    DIR is imgfilter-out by default.
+    """
     from imgfilter.search import Index
     from imgfilter.viewer import Viewer
 

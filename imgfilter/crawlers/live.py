@@ -5,6 +5,7 @@ import inspect
 from dataclasses import replace
 from typing import Any
 
+from imgfilter.addresses import without_login
 from imgfilter.errors import ArgumentError, InputError
 from imgfilter.options import Options
 from imgfilter.pipeline import Extractor
@@ -12,7 +13,6 @@ from imgfilter.pipeline.live import LiveSource
 from imgfilter.record import Record
 from imgfilter.render.live import take_snapshot, without_loop
 from imgfilter.sources import FailedSource, Source
-from imgfilter.sources.discovery import without_login
 
 
 def capture(page: Any, response: Any = None, **settings: Any) -> Record:

@@ -10,6 +10,7 @@ from types import SimpleNamespace
 from typing import Any, Self, TypeVar
 from weakref import WeakKeyDictionary, WeakValueDictionary
 
+from imgfilter.addresses import without_login
 from imgfilter.crawlers.collector import Collector
 from imgfilter.crawlers.live import asource_of
 from imgfilter.errors import ArgumentError, SetupError
@@ -17,7 +18,6 @@ from imgfilter.model import Page, Resource
 from imgfilter.options import Options
 from imgfilter.pipeline.signals import opt_outs
 from imgfilter.sources import Source
-from imgfilter.sources.discovery import without_login
 from imgfilter.sources.marks import mark_data
 from imgfilter.store import Line
 

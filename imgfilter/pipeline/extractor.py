@@ -162,6 +162,7 @@ class Extractor:
             from imgfilter.text import Article
             from imgfilter.text.ocr import read_text
 
+            load_text_kernels()
             record = self._filtered(record, Article.from_text(read_text(pixels, find_text(pixels))))
         if options.text_only or record.status == "filtered":
             return record

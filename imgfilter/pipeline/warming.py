@@ -1,5 +1,6 @@
 """Load the kernels before the first input needs them. On a cold cache, one process compiles and the others wait."""
 
+import gc
 import hashlib
 import logging
 import tempfile
@@ -50,7 +51,7 @@ def _load(name: str, rehearse: Callable[[], object]) -> None:
         if name in _loaded:
             return
         try:
-            with _before_compiling(_refuse):
+            with _without_collecting(), _before_compiling(_refuse):
                 rehearse()
         except _Cold:
             with _turn(), _before_compiling(_announce):
@@ -65,6 +66,18 @@ def _refuse() -> None:
 @cache
 def _announce() -> None:
     logging.getLogger("imgfilter").warning("Compiling for this processor. It takes about half a minute, only once.")
+
+
+@contextmanager
+def _without_collecting() -> Iterator[None]:
+    """Loading numba makes many objects, and no garbage to look for."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
 
 
 @contextmanager

@@ -5,10 +5,10 @@ from functools import cache
 
 import httpx
 
+from imgfilter.addresses import host_of
 from imgfilter.errors import InputError
 from imgfilter.model import MAX_RESOURCE_BYTES, Resource
 from imgfilter.options import Options
-from imgfilter.render.addresses import host_of
 from imgfilter.render.gate import Gate, Resolver
 from imgfilter.render.login import Login
 from imgfilter.render.refusals import http_error

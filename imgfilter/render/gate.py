@@ -13,8 +13,8 @@ from contextlib import suppress
 from typing import TypeAlias
 from urllib.parse import SplitResult, unquote, urlsplit
 
+from imgfilter.addresses import host_of, is_public
 from imgfilter.options import Options
-from imgfilter.render.addresses import host_of, is_public
 
 Resolver: TypeAlias = Callable[[str], Awaitable[Sequence[str]]]
 """Gives the IP addresses of a host name, or raises OSError."""

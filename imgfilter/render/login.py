@@ -6,10 +6,10 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import unquote, urlsplit
 
+from imgfilter.addresses import host_of
 from imgfilter.charset import decode_text
 from imgfilter.errors import ArgumentError
 from imgfilter.options import Options
-from imgfilter.render.addresses import host_of
 
 
 class Login:

@@ -14,7 +14,6 @@ import threading
 import time
 from collections.abc import Awaitable, Coroutine, Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from functools import cached_property
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from playwright.async_api import Error
@@ -129,6 +128,7 @@ class View:
         self._renderer, self._page, self._server = renderer, page, server
         self._options, self._left = options, options.timeout
         self.tab: Tab | None = None
+        self._pixels: Pixels | None = None
 
     def load(self) -> None:
         page = self._page
@@ -141,15 +141,13 @@ class View:
 
     def screenshot(self) -> Pixels:
         """The page from its first row to `layout.height`. It is taken once."""
+        if self._pixels is None:  # before Python 3.12, a cached_property would make all pages wait for each other
+            taken = (
+                (tile.box, base64.b64decode(self._wait(capture.take_tile(self._tab.session, tile))))
+                for tile in capture.tiles(self.layout, self._options.window[1])
+            )
+            self._pixels = capture.join_tiles(self.layout, taken, self._page.name)
         return self._pixels
-
-    @cached_property
-    def _pixels(self) -> Pixels:
-        taken = (
-            (tile.box, base64.b64decode(self._wait(capture.take_tile(self._tab.session, tile))))
-            for tile in capture.tiles(self.layout, self._options.window[1])
-        )
-        return capture.join_tiles(self.layout, taken, self._page.name)
 
     def looks(self) -> Layout:
         """The layout again, with each element's box and style in its HTML."""

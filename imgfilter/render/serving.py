@@ -10,6 +10,7 @@ from urllib.parse import urlsplit
 
 from playwright.async_api import CDPSession, Error
 
+from imgfilter.addresses import without_login
 from imgfilter.charset import decode_html, decode_text
 from imgfilter.model import Page, Resource
 from imgfilter.render.login import Login
@@ -18,9 +19,8 @@ from imgfilter.render.login import Login
 _DEPTH = "/_" * 8 + "/"
 _MADE_UP = re.compile(rf"http://[0-9a-f]{{16}}\.invalid(?:{_DEPTH}|/)")
 _TEXT_TYPES = {"Stylesheet": "text/css", "Script": "text/javascript"}
-_SCRIPT_PATH = re.compile(
-    r"\.m?js(\.(?!json|map)[^./]+)?$"
-)  # browsers save a script as app.js.download, or so in their language
+# Browsers save a script as app.js.download, or so in their language.
+_SCRIPT_PATH = re.compile(r"\.m?js(\.(?!json|map)[^./]+)?$")
 
 
 class Server:
@@ -38,7 +38,7 @@ class Server:
         self._folder, _, name = own.rpartition("/") if own.startswith("file:") else ("", "", "page.html")
         self.named = None if self._is_local else own
         """The web address that the user gave."""
-        self.address = self._made_up(name) if self._is_local else re.sub(r"^([^/]*//)[^/?#]*@", r"\1", own)
+        self.address = self._made_up(name) if self._is_local else without_login(own)
         """Where the browser finds the page."""
         self._start: str | None = None
 

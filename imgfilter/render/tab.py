@@ -14,10 +14,10 @@ from typing import Any
 from playwright import async_api
 from playwright.async_api import BrowserContext, CDPSession, Error
 
+from imgfilter.addresses import host_of
 from imgfilter.errors import ArgumentError, InputError
 from imgfilter.model import Layout, Page
 from imgfilter.options import Options
-from imgfilter.render.addresses import host_of
 from imgfilter.render.capture import read_layout
 from imgfilter.render.gate import Gate
 from imgfilter.render.refusals import http_error

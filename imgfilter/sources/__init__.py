@@ -1,11 +1,10 @@
 """Turn what people hand over (files, folders, URLs, lists, strings) into sources, each one page or screenshot."""
 
-from imgfilter.sources.discovery import OUTPUT_MARKER, as_source, find_sources, find_sources_by_input
+from imgfilter.sources.discovery import as_source, find_sources, find_sources_by_input
 from imgfilter.sources.kinds import DataSource, FailedSource, FileSource, Source, UrlSource
 from imgfilter.sources.mhtml import main_document
 
 __all__ = [
-    "OUTPUT_MARKER",
     "DataSource",
     "FailedSource",
     "FileSource",

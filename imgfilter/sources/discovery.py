@@ -10,8 +10,10 @@ from pathlib import Path
 from urllib.parse import urlsplit
 from urllib.request import url2pathname
 
+from imgfilter.addresses import without_login
 from imgfilter.charset import decode_text
 from imgfilter.errors import InputError
+from imgfilter.model import OUTPUT_MARKER
 from imgfilter.options import Options
 from imgfilter.sources.kinds import (
     HTML_SUFFIXES,
@@ -25,9 +27,6 @@ from imgfilter.sources.kinds import (
 )
 from imgfilter.sources.lists import INPUT_SUFFIXES, LIST_SUFFIXES, read_list
 from imgfilter.sources.mhtml import is_mhtml
-
-OUTPUT_MARKER = ".imgfilter"
-"""A folder that holds a file of this name is an output folder, and never an input."""
 
 _SCHEME = re.compile(r"([a-z][a-z0-9+.-]+)://", re.IGNORECASE)
 # What browsers call a saved page's folder, in the languages that rename it.
@@ -91,10 +90,6 @@ def as_source(given: Source | str | bytes | os.PathLike[str], options: Options) 
     if isinstance(given, bytes) or (isinstance(given, str) and re.search(r"<[a-zA-Z!?][^>]*>", given[:100_000])):
         return DataSource(options.base_url or "<string>", given, options.base_url)
     return _locate(os.fspath(given))
-
-
-def without_login(url: str) -> str:
-    return re.sub(r"^([^/]*//)[^/?#]*@", r"\1", url)
 
 
 def _locate(name: str, folder: Path | None = None) -> Source:

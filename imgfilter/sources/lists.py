@@ -1,8 +1,6 @@
 """Lists of URLs or paths: one to a line, or a column of a table or of JSON lines."""
 
 import csv
-import io
-import json
 import re
 from collections.abc import Iterator, Sequence
 from itertools import chain, islice
@@ -11,8 +9,17 @@ from pathlib import PurePath
 from imgfilter.errors import InputError
 from imgfilter.images import IMAGE_SUFFIXES
 from imgfilter.sources.kinds import HTML_SUFFIXES, MHTML_SUFFIXES, WARC_SUFFIXES, FailedSource
+from imgfilter.sources.tables import (
+    DELIMITERS,
+    JSON_SUFFIXES,
+    TABLE_SUFFIXES,
+    cells_of,
+    column_name,
+    json_rows,
+    lines_of,
+)
 
-LIST_SUFFIXES = frozenset({".txt", ".csv", ".tsv", ".jsonl", ".ndjson"})
+LIST_SUFFIXES = frozenset({".txt", *TABLE_SUFFIXES, *JSON_SUFFIXES})
 INPUT_SUFFIXES = HTML_SUFFIXES | MHTML_SUFFIXES | frozenset(IMAGE_SUFFIXES)
 
 _USUAL_COLUMNS = ("url", "urls", "uri", "link", "href", "path", "file", "source", "网址", "链接", "路径")
@@ -22,12 +29,11 @@ _ENTRY = re.compile(rf"(https?|file)://|({'|'.join(map(re.escape, INPUT_SUFFIXES
 
 def read_list(name: str, text: str, suffix: str, column: str | None) -> Iterator[str | FailedSource]:
     """Give each entry, and a failed source for each bad line. Raises InputError if the whole list is unusable."""
-    lines = io.StringIO(text, newline=None)
-    if suffix in (".csv", ".tsv"):
-        return _table_entries(name, lines, column)
-    if suffix in (".jsonl", ".ndjson"):
-        return _json_entries(name, lines, column)
-    entries = (line.strip().strip('"') for line in lines)
+    if suffix in TABLE_SUFFIXES:
+        return _table_entries(name, lines_of(text), column)
+    if suffix in JSON_SUFFIXES:
+        return (_json_entry(f"{name}:{line}", value, column) for line, value in json_rows(text))
+    entries = (line.strip().strip('"') for line in lines_of(text))
     return (entry for entry in entries if entry and not entry.startswith("#"))
 
 
@@ -40,8 +46,8 @@ def _is_entry(cell: str) -> bool:
 
 
 def _named_column(names: Sequence[str], column: str | None) -> int | None:
-    folded = [name.strip().casefold() for name in names]
-    wanted = (column.strip().casefold(),) if column else _USUAL_COLUMNS
+    folded = list(map(column_name, names))
+    wanted = (column_name(column),) if column else _USUAL_COLUMNS
     return next((folded.index(name) for name in wanted if name in folded), None)
 
 
@@ -59,7 +65,7 @@ def _table_entries(name: str, lines: Iterator[str], column: str | None) -> Itera
     sample = list(islice(filter(str.strip, lines), _SAMPLE_ROWS))
     if not sample:
         return
-    rows = csv.reader(chain(sample, lines), delimiter=_delimiter(sample), skipinitialspace=True)
+    rows = cells_of(chain(sample, lines), _delimiter(sample))
     cells = ([cell.strip() for cell in row] for row in rows)
     try:
         top = list(islice(cells, _SAMPLE_ROWS))
@@ -82,7 +88,7 @@ def _delimiter(sample: Sequence[str]) -> str:
         header = widths[first_entry - 1] if first_entry else min(widths)
         return widths.count(header) if header > 1 else 0
 
-    return max("\t;,|", key=fit)
+    return max(DELIMITERS, key=fit)
 
 
 def _find_column(name: str, rows: Sequence[Sequence[str]], column: str | None) -> tuple[int, int]:
@@ -97,17 +103,9 @@ def _find_column(name: str, rows: Sequence[Sequence[str]], column: str | None) -
     return index, next(at for at, row in enumerate(rows) if any(map(_is_entry, row)))
 
 
-def _json_entries(name: str, lines: Iterator[str], column: str | None) -> Iterator[str | FailedSource]:
-    for number, line in enumerate(lines, 1):
-        if not line.strip():
-            continue
-        try:
-            yield _json_entry(json.loads(line), column)
-        except (ValueError, RecursionError) as error:
-            yield FailedSource(f"{name}:{number}", "bad list", str(error))
-
-
-def _json_entry(value: object, column: str | None) -> str:
+def _json_entry(name: str, value: object, column: str | None) -> str | FailedSource:
+    if isinstance(value, Exception):
+        return FailedSource(name, "bad list", str(value))
     if isinstance(value, dict):
         cells = {key: cell.strip() for key, cell in value.items() if isinstance(cell, str)}
         index = _named_column(list(cells), column)
@@ -115,5 +113,6 @@ def _json_entry(value: object, column: str | None) -> str:
             index = _only_column([list(cells.values())])
         value = None if index is None else list(cells.values())[index]
     if not isinstance(value, str) or not value.strip():
-        raise ValueError(f"the line has no {column or 'url'!r}; name the key that holds the URL or path with --column")
+        detail = f"the line has no {column or 'url'!r}; name the key that holds the URL or path with --column"
+        return FailedSource(name, "bad list", detail)
     return value.strip()

@@ -1,6 +1,6 @@
 """The output folder."""
 
-from imgfilter.store.records import RECORDS, Line, read_records
-from imgfilter.store.run import Run, Task
+import lazy_loader
 
-__all__ = ["RECORDS", "Line", "Run", "Task", "read_records"]
+# A search needs a small part of this package, and would wait for the rest.
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -5,7 +5,7 @@ import sqlite3
 from pathlib import Path
 
 from imgfilter.errors import ArgumentError
-from imgfilter.sources import OUTPUT_MARKER
+from imgfilter.model import OUTPUT_MARKER
 from imgfilter.store.records import RECORDS
 
 

@@ -18,8 +18,7 @@ from typing import Any, Literal, TypeAlias, get_args
 from imgfilter.errors import ArgumentError, InputError
 from imgfilter.images import encode_png, load_pixels
 from imgfilter.model import Role
-from imgfilter.sources.marks import is_unchanged
-from imgfilter.store.files import path_in
+from imgfilter.store.files import input_screenshot, path_in
 from imgfilter.store.records import Line, read_records
 
 Format: TypeAlias = Literal["imagefolder", "webdataset", "coco", "csv"]
@@ -176,11 +175,11 @@ def _coco_images(export: Export, line: Line) -> Iterator[tuple[str, Callable[[Pa
 def _page_writer(folder: Path, line: Line) -> Callable[[Path], object] | None:
     if line["screenshot"]:
         return _copier(path_in(folder, line["screenshot"]["file"]))
-    given = line["input"]
-    if line["url"] or not line["size"] or line["options"]["text_only"] or not is_unchanged(given["key"], given["mark"]):
+    # With no search for pictures, the page would pass for one that has none.
+    if line["options"]["text_only"] or not (screenshot := input_screenshot(line)):
         return None
     # Boxes are in the upright pixels, which a loader may not make of the file itself.
-    return (lambda path: path.write_bytes(encode_png(load_pixels(given["key"])))) if "@" in given["mark"] else None
+    return lambda path: path.write_bytes(encode_png(load_pixels(screenshot)))
 
 
 def _copier(source: Path) -> Callable[[Path], object]:

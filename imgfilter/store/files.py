@@ -9,6 +9,7 @@ from pathlib import Path
 from urllib.parse import unquote
 
 from imgfilter.errors import ArgumentError
+from imgfilter.sources.marks import is_unchanged
 from imgfilter.store.records import Line
 
 _LONGEST_STEM = 40  # characters, of up to four bytes each
@@ -42,6 +43,13 @@ def path_in(folder: Path, file: str) -> Path:
     if not re.fullmatch(r"[\w-]+/[\w-]+\.\w+", file) or path.parent.is_symlink() or path.is_symlink():
         raise ArgumentError(f"{path} is not a file that imgfilter wrote")
     return path
+
+
+def input_screenshot(line: Line) -> Path | None:
+    """The screenshot file that the record was made from, if it has not changed since."""
+    given = line.get("input", {})
+    is_screenshot = line.get("size") and not line["url"] and "@" in given.get("mark", "")
+    return Path(given["key"]) if is_screenshot and is_unchanged(given["key"], given["mark"]) else None
 
 
 def are_whole(folder: Path, line: Line) -> bool:

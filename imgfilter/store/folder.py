@@ -15,8 +15,8 @@ from pathlib import Path
 from typing import BinaryIO
 
 from imgfilter.errors import InputError
+from imgfilter.model import OUTPUT_MARKER
 from imgfilter.record import Packed
-from imgfilter.sources import OUTPUT_MARKER
 from imgfilter.store.claim import claim
 from imgfilter.store.duplicates import Duplicates
 from imgfilter.store.files import file_entries, remove_files

@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 from imgfilter.errors import ArgumentError
-from imgfilter.record import RECORD_VERSION
-from imgfilter.sources import OUTPUT_MARKER
+from imgfilter.model import OUTPUT_MARKER
+from imgfilter.version import RECORD_VERSION
 
 RECORDS = "records.jsonl"
 

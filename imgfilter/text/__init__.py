@@ -1,7 +1,6 @@
 """HTML -> blocks -> `Article`; words; the query; OCR."""
 
-from imgfilter.text.article import Article, clean
-from imgfilter.text.links import Link
-from imgfilter.text.query import Match, Query
+import lazy_loader
 
-__all__ = ["Article", "Link", "Match", "Query", "clean"]
+# A search needs a small part of this package, and would wait for the rest.
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -68,7 +68,7 @@ def _complete(page: Measures, kept: Mask) -> Mask:
     """Keep a list, a table row or a listing whole, and a heading with its text: they weigh too little to be learnt."""
     kept = kept.copy()
     plain = (page.shares[:, _FRAME_GROUPS].max(axis=1) < 0.5) & (page.shares[:, GROUP["link"]] < 0.5)
-    parts = page.groups[:, [GROUP["item"], GROUP["cell"], GROUP["code"]]].any(axis=1)
+    parts = page.groups[:, [GROUP["item"], GROUP["cell"], GROUP["code"]]].sum(axis=1) > 0
     held = page.gather(np.stack([kept * page.sizes, page.sizes, np.ones_like(page.sizes)], axis=1))
     part = nearest_marked(page.parents, parts)[page.boxes]
     whole = page.parents[part]

@@ -40,7 +40,7 @@ def _shifted(rows: Floats, steps: Iterable[int]) -> list[Floats]:
 
 
 def _pairs(words: Indices) -> Indices:
-    return words * 31 + np.concatenate([words[-1:], words[:-1]])
+    return np.asarray(words * 31 + np.concatenate([words[-1:], words[:-1]]))
 
 
 def _overlap(page: Measures, words: Indices, others: Indices) -> Floats:
@@ -83,7 +83,7 @@ class Features:
         self.headings = np.concatenate([[0], np.flatnonzero(page.shares[:, GROUP["heading"]] > 0)])[self.sections]
         self.repeats = markup.number_classes(self.phrases)
         whole = np.zeros(count, np.int64)
-        ways = self.styles, self.sections, *self.containers[:2], self.record, self.large, whole
+        ways: tuple[Any, ...] = self.styles, self.sections, *self.containers[:2], self.record, self.large, whole
         self.groups = np.array([markup.number_classes(way) for way in ways])
         """Ways to part the blocks into groups that tend to share a fate."""
 

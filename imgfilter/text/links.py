@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from functools import lru_cache
 from typing import NamedTuple
 from urllib.parse import urljoin, urlsplit
 
@@ -18,6 +19,7 @@ class Link(NamedTuple):
     text: str
 
 
+@lru_cache(1024)  # the Markdown and the links ask for the same ones
 def absolute(base: str, address: str) -> str:
     """Resolve an address. One that is malformed or could run code gives the empty string."""
     if not (address := _CONTROLS.sub("", address).strip()):

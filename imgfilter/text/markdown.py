@@ -11,8 +11,10 @@ from imgfilter.text.tree import HEADINGS, LINE_BREAK, Tree, one_line, tidy, verb
 MAX_NESTING = 8  # levels of lists and quotes; deeper ones are flattened
 MAX_COLUMNS = 200  # a wider table becomes paragraphs
 
-_SPECIAL = re.compile(r"[\\`*\[\]<|~]|(?<![^\W_])_|_(?![^\W_])|&(?=#?\w+;)|!$")
-_LINE_START = re.compile(r"^(\d+(?=[.)](?:\s|$))|(?=[#>+=-]))", re.MULTILINE)
+# An underscore inside a word, a plain ampersand and a ! that no link can follow are harmless.
+_SPECIAL = re.compile(r"[\\`*\[\]<|~_&!](?:(?<![_&!])|(?<=_)(?:(?<![^\W_]_)|(?![^\W_]))|(?<=&)(?=#?\w+;)|(?<=!)$)")
+_LINE_START = re.compile(r"\d+(?=[.)](?:\s|$))|(?=[#>+=-])")
+_UNSAFE_IN_TARGET = re.compile(r"[\s()<>\\|\"`]")
 _LANGUAGE = re.compile(r"\b(?:language|lang|highlight)-([\w+#]+)")
 _CELL_BLOCKS = 3  # a cell with more blocks than this lays out a page
 
@@ -23,11 +25,15 @@ def to_markdown(tree: Tree, blocks: Sequence[int], base: str, noise: set[int]) -
 
 
 def _escape(text: str) -> str:
-    return _SPECIAL.sub(r"\\\g<0>", text)
+    return _SPECIAL.sub(lambda special: f"\\{special[0]}", text)
+
+
+def _escape_start(line: str) -> str:
+    return f"{mark[0]}\\{line[mark.end() :]}" if (mark := _LINE_START.match(line)) else line
 
 
 def _target(url: str) -> str:
-    return re.sub(r"[\s()<>\\|\"`]", lambda found: quote(found[0]), url)
+    return _UNSAFE_IN_TARGET.sub(lambda found: quote(found[0]), url)
 
 
 def _ticks(code: str, least: int) -> str:
@@ -132,14 +138,14 @@ class _Writer:
         text = self._inline(block)
         if text and (heading := self.headings[self.tree.boxes[block]]):
             return f"{'#' * int(self.tree.tags[heading][1])} " + re.sub(r"(?<= )#+$", r"\\\g<0>", one_line(text))
-        return re.sub(r"(?<!\n)\n(?!\n)", "  \n", _LINE_START.sub(r"\1\\", text))
+        return "\n\n".join("  \n".join(map(_escape_start, part.split("\n"))) for part in text.split("\n\n"))
 
     def _inline(self, block: int) -> str:
         parts = []
         for anchor, runs in groupby(self.tree.runs_of(block), lambda run: self.anchors[self.tree.owners[run]]):
             text = "".join(self._styled(group, *style) for style, group in groupby(runs, self._style))
             address = self.tree.get(anchor, "href")
-            url = "" if address.startswith("#") else absolute(self.base, address)
+            url = "" if not address or address.startswith("#") else absolute(self.base, address)
             parts.append(_wrap(text, "[", f"]({_target(url)})") if url else text)
         return tidy("".join(parts))
 

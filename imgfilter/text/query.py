@@ -5,14 +5,16 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import accumulate
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 import ahocorasick
 
 from imgfilter.errors import ArgumentError
-from imgfilter.text.article import Article
 from imgfilter.text.syntax import And, Node, Not, Term, parse_query
 from imgfilter.text.words import placed_tokens, tokens
+
+if TYPE_CHECKING:
+    from imgfilter.text.article import Article
 
 SNIPPET_MARGIN = 80  # characters on either side of the hit
 
@@ -75,7 +77,7 @@ class Query:
         """Whether plain text, with its title if it has one, satisfies the query. A blank line ends a phrase."""
         return self._holds(self._find(title, text))
 
-    def search(self, article: Article, scope: Literal["body", "page"] = "body") -> Match | None:
+    def search(self, article: "Article", scope: Literal["body", "page"] = "body") -> Match | None:
         """Match the title and the cleaned body or, with the scope "page", the title and all visible text."""
         if scope not in ("body", "page"):
             raise ArgumentError(f"scope must be 'body' or 'page', not {scope!r}")

@@ -59,7 +59,7 @@ class Roles:
         names = " ".join(names_of(tree, at) for at in self._near(element))
         # A picture in the body may well show a logo or an icon, so there only the page's own names count.
         file = "" if source.startswith("data:") else source.rpartition("/")[2].lower()
-        hints = f"{names} {file} {alt.lower()}" if not in_body else names if self.caption(element) else f"{names} {file}"
+        hints = names if in_body and self.caption(element) else f"{names} {file} {'' if in_body else alt.lower()}"
         sides = [int(side) for name in ("width", "height") if re.fullmatch(r"\d{1,5}", side := tree.get(element, name))]
         if _LOGO.search(hints) or (not in_body and _HOME.fullmatch(target) and region & Region.FRAME):
             return "logo"

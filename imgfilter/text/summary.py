@@ -33,7 +33,7 @@ def keywords_of(title: str, text: str) -> list[str]:
     counts = Counter(words(title, simplify=False) * TITLE_WEIGHT + words(text[:_SAMPLE], simplify=False))
     found: list[str] = []
     for word, _ in counts.most_common():
-        if len(word) > 1 and not word.isdigit() and not _STOPS.issuperset(words(word)):
+        if len(word) > 1 and not (word in _STOPS or word.isdigit() or _STOPS.issuperset(words(word))):
             found.append(word)
             if len(found) == KEYWORDS:
                 break

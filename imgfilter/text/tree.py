@@ -11,7 +11,7 @@ from typing import Literal, NamedTuple, TypeAlias
 import numpy as np
 
 from imgfilter.model import NODE_ATTRIBUTE
-from imgfilter.text.words import UNSPACED
+from imgfilter.text.words import UNSPACED, is_spaced
 
 PageType: TypeAlias = Literal["topic", "hub", "image"]
 Attributes: TypeAlias = dict[str, str | None]
@@ -21,7 +21,7 @@ LINE_BREAK = "\u2028"
 """The run of a `<br>`. A newline in the source is only white space."""
 
 _UNPRINTED = re.compile("[\x00-\x08\x0e-\x1f\x7f-\x9f\xad\u200b\u2060\ufeff]")
-_WRAP_IN_WORD = re.compile(rf"(?<=[{UNSPACED}，。、；：！？])[ \t]*\n\s*(?=[{UNSPACED}])")
+_WRAP_IN_WORD = rf"(?<=[{UNSPACED}，。、；：！？])[ \t]*\n\s*(?=[{UNSPACED}])"
 
 
 class Block(NamedTuple):
@@ -95,7 +95,7 @@ class Tree:
         nearest = np.zeros(len(self.tags), np.int32)
         for element in self.find(*tags):
             nearest[element : self.ends[element]] = element
-        return nearest.tolist()  # type: ignore[no-any-return]
+        return nearest.tolist()
 
     def runs_in(self, element: int) -> range:
         return range(self.first_runs[element], self.last_runs[element])
@@ -152,8 +152,8 @@ def verbatim(source: str) -> str:
 
 
 def one_line(source: str) -> str:
-    if not source.isascii():
-        source = _WRAP_IN_WORD.sub("", source) if "\n" in source else source
+    if "\n" in source and not is_spaced(source):
+        source = re.sub(_WRAP_IN_WORD, "", source)
     line = " ".join(source.split())
     return line if line.isprintable() else " ".join(_UNPRINTED.sub("", line).split())
 

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from functools import cache
-from typing import Any
+from typing import Any, NamedTuple
 
 UNSPACED = (
     "\u0e01-\u0e4e\u3005\u3007\u3041-\u3096\u30a1-\u30fa\u30fc\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff"
@@ -15,15 +15,37 @@ GAP = "¶"
 
 _SINGLE = UNSPACED + "\uac00-\ud7a3"  # Korean joins particles to its words
 _MARKS = "\u0300-\u036f\u0591-\u05bd\u064b-\u065f\u0900-\u0963\u0981-\u0df3"
-_LETTER = rf"[^\W_{_SINGLE}]"
-_WORD = rf"{_LETTER}++(?:[{_MARKS}]++{_LETTER}*+)*+(?:\+\++(?![^\W\d])|(?<![^\W_]{{2}})#(?!\w))?"
-_TOKEN = re.compile(rf"{_WORD}|[{_SINGLE}{GAP}]|(?<!\.)\.(?={_LETTER})")
-_GAPS = re.compile(rf"\n[^\S\n]*\n\s*|(?<=[{_SINGLE}])\s*+[^\w\s{_SINGLE}][^\w{_SINGLE}]*+(?=[{_SINGLE}])")
-_UNSPACED_RUN = re.compile(rf"([{UNSPACED}]+)")
-_HAN = re.compile("[\u3400-\u9fff\U00020000-\U000323af]+")
+_HAN = "[\u3400-\u9fff\U00020000-\U000323af]"
+# Not the scripts before Thai, nor punctuation, symbols or emoji. The long ranges of the rest are slow to compile.
+_PERHAPS_SINGLE = re.compile("[^\x00-\u0e00\u1e00-\u2bff\U0001f000-\U0001faff]")
 # A character with the marks that folding may join to it.
 _CLUSTER = re.compile(f".[{_MARKS}\u1160-\u11ff\u3099\u309a\uff9e\uff9f]*", re.DOTALL)
 _JOINERS = re.compile("[\xad\u200b-\u200f\u2060\ufe00-\ufe0f\ufeff]")
+
+
+class _Grammar(NamedTuple):
+    gap: re.Pattern[str]
+    token: re.Pattern[str]
+    word: re.Pattern[str]
+
+
+def is_spaced(text: str) -> bool:
+    """A quick test that holds for most text in scripts that put spaces between words, and for no other."""
+    return text.isascii() or not _PERHAPS_SINGLE.search(text)
+
+
+@cache
+def _grammar(spaced: bool) -> _Grammar:
+    """Spaced text does without the rules for single characters, which take most of the time."""
+    single = "" if spaced else _SINGLE
+    letter = rf"[^\W_{single}]"
+    word = rf"{letter}++(?:[{_MARKS}]++{letter}*+)*+(?:\+\++(?![^\W\d])|(?<![^\W_]{{2}})#(?!\w))?"
+    gaps, words = [r"\n[^\S\n]*\n\s*"], [word]
+    if single:
+        gaps.append(rf"(?<=[{single}])\s*+[^\w\s{single}][^\w{single}]*+(?=[{single}])")
+        words.append(rf"[{single}]+")
+    kinds = word, rf"[{single}{GAP}]", rf"(?<!\.)\.(?={letter})"
+    return _Grammar(*(re.compile("|".join(choices)) for choices in (gaps, kinds, words)))
 
 
 @cache
@@ -38,7 +60,7 @@ class _Simplified(dict[int, str]):
 
     def __missing__(self, code: int) -> str:
         character = chr(code)
-        if _HAN.match(character):
+        if re.match(_HAN, character):
             # A character's simplified form may itself be the traditional form of another.
             character = _converter().convert(_converter().convert(character))
         self[code] = character
@@ -61,7 +83,7 @@ def fold(text: str) -> str:
     'web 网页'
     """
     text = _normal(text)
-    return text.translate(_SIMPLIFIED) if _HAN.search(text) else text
+    return text if is_spaced(text) else text.translate(_SIMPLIFIED)
 
 
 def tokens(text: str) -> list[str]:
@@ -73,7 +95,8 @@ def tokens(text: str) -> list[str]:
     >>> tokens("C++ and Node.js 其中，國家")
     ['c++', 'and', 'node', '.', 'js', '其', '中', '¶', '国', '家']
     """
-    return _TOKEN.findall(_GAPS.sub(GAP, fold(text)))
+    grammar = _grammar(is_spaced(folded := fold(text)))
+    return grammar.token.findall(grammar.gap.sub(GAP, folded))
 
 
 def placed_tokens(text: str) -> list[tuple[str, int, int]]:
@@ -84,8 +107,9 @@ def placed_tokens(text: str) -> list[tuple[str, int, int]]:
     """
     pieces = [(fold(piece[0]), piece.span()) for piece in _CLUSTER.finditer(text)]
     spans = [span for folded, span in pieces for _ in folded]
-    gapped = _GAPS.sub(lambda gap: GAP.ljust(len(gap[0])), "".join(folded for folded, _ in pieces))
-    return [(token[0], spans[token.start()][0], spans[token.end() - 1][1]) for token in _TOKEN.finditer(gapped)]
+    grammar = _grammar(is_spaced(whole := "".join(folded for folded, _ in pieces)))
+    found = grammar.token.finditer(grammar.gap.sub(lambda gap: GAP.ljust(len(gap[0])), whole))
+    return [(token[0], spans[token.start()][0], spans[token.end() - 1][1]) for token in found]
 
 
 def words(text: str, *, simplify: bool = True) -> list[str]:
@@ -94,12 +118,15 @@ def words(text: str, *, simplify: bool = True) -> list[str]:
     >>> words("Python 機器學習")
     ['python', '机器', '学习']
     """
+    text = fold(text) if simplify else _normal(text)
+    if is_spaced(text):
+        return _grammar(True).word.findall(text)
     found: list[str] = []
-    for index, part in enumerate(_UNSPACED_RUN.split(fold(text) if simplify else _normal(text))):
+    for index, part in enumerate(re.split(rf"([{UNSPACED}]+)", text)):
         if index % 2:
             import rjieba
 
             found += rjieba.cut(part)
         else:
-            found += re.findall(rf"{_WORD}|[{_SINGLE}]+", part)
+            found += _grammar(False).word.findall(part)
     return found

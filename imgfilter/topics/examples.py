@@ -1,12 +1,8 @@
 """Pages as people bring them to the classifier: a folder for each class, or a table in CSV or JSON lines."""
 
-import csv
-import io
-import json
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
-from itertools import islice
 from pathlib import Path
 from typing import NamedTuple, TypeAlias
 
@@ -14,7 +10,8 @@ from imgfilter.charset import decode_text
 from imgfilter.errors import ArgumentError, InputError
 from imgfilter.options import Options
 from imgfilter.sources import FailedSource, Source, as_source, find_sources
-from imgfilter.sources.kinds import MAX_FILE_BYTES, read_file, unreadable
+from imgfilter.sources.kinds import read_file, unreadable
+from imgfilter.sources.tables import JSON_SUFFIXES, TABLE_SUFFIXES, column_name, headed_rows, json_rows
 from imgfilter.text import Article, clean
 from imgfilter.text.words import fold
 from imgfilter.topics.terms import Document, read_document
@@ -22,12 +19,11 @@ from imgfilter.topics.terms import Document, read_document
 Row: TypeAlias = Mapping[str, str]
 """The cells of a row that are not blank, by their column's name in lower case."""
 
-_TABLES, _JSON = (".csv", ".tsv"), (".jsonl", ".ndjson", ".json")
+_SUFFIXES = (*TABLE_SUFFIXES, *JSON_SUFFIXES, ".json")
 _LABEL = ("label", "category", "class", "topic", "类别", "分类", "标签")
 _CONTENT = ("html", "text", "content", "body", "正文", "内容")
 _PATH = ("path", "file", "source", "路径")
 _URL = ("url", "link", "网址", "链接")
-_TITLE_ROWS = 20
 _TAG = re.compile(r"</[a-z]+\d?>|<(?:html|p|br|img|title|div)\b", re.IGNORECASE)
 
 
@@ -56,10 +52,10 @@ def labelled_examples(data: Path, options: Options, label_column: str | None = N
     """The pages of a training set. Labels that differ only in case or script are one class."""
     if data.is_dir():
         return list(_class_folders(data, options))
-    labels = (label_column.strip().casefold(),) if label_column else _LABEL
+    labels = (column_name(label_column),) if label_column else _LABEL
     if not data.exists():
         raise ArgumentError(f"{data}: no such file or folder")
-    if data.suffix.lower() not in _TABLES + _JSON:
+    if data.suffix.lower() not in _SUFFIXES:
         raise ArgumentError(f"{data} must be a folder with a folder for each class, or a .csv, .tsv or .jsonl file")
     examples, spellings = [], dict[str, str]()
     for name, row in _rows(data, lambda names: _has(names, labels) and _has(names, _CONTENT + _PATH + _URL)):
@@ -81,7 +77,7 @@ def unlabelled_examples(inputs: Iterable[str], options: Options) -> Iterator[Exa
     """The pages of any inputs. A table that holds the pages' HTML or text is read as in training."""
     for name in inputs:
         path, rows = Path(name), []
-        if path.suffix.lower() in _TABLES + _JSON:
+        if path.suffix.lower() in _SUFFIXES:
             with suppress(InputError):  # it is reported when it is read as a list
                 rows = list(_rows(path, lambda names: _has(names, _CONTENT)))
         if any(not isinstance(row, FailedSource) and _has(row, _CONTENT) for _, row in rows):
@@ -142,56 +138,18 @@ def _read_text(path: Path) -> str:
 def _rows(path: Path, is_header: Callable[[list[str]], bool]) -> Iterator[tuple[str, Row | FailedSource]]:
     """Each row with its name, such as "pages.csv:12". A table with no such header has none."""
     text = _read_text(path)
-    rows = list(_json_rows(text) if path.suffix.lower() in _JSON else _table_rows(text, is_header))
-    holds_pages = any(isinstance(row, Mapping) and _has(map(_name, row), _CONTENT) for _, row in rows)
+    rows = list(headed_rows(text, is_header) if path.suffix.lower() in TABLE_SUFFIXES else json_rows(text))
+    holds_pages = any(isinstance(row, Mapping) and _has(map(column_name, row), _CONTENT) for _, row in rows)
     for line, row in rows:
         name = f"{path}:{line}"
-        if isinstance(row, Exception):
-            yield name, FailedSource(name, "bad row", str(row))
-        elif cells := {_name(key): cell for key, value in row.items() if (cell := _text(value))}:
+        if not isinstance(row, Mapping):
+            fault = str(row) if isinstance(row, Exception) else "it is not a JSON object"
+            yield name, FailedSource(name, "bad row", fault)
+        elif cells := {column_name(key): cell for key, value in row.items() if (cell := _text(value))}:
             # Where the pages come in the table, a URL is only their address, and is never fetched.
             is_empty = holds_pages and not _has(cells, _CONTENT + _PATH)
             yield name, FailedSource(name, "no page", "its html or text is empty") if is_empty else cells
 
 
-def _name(column: str) -> str:
-    return column.strip().casefold()
-
-
 def _text(value: object) -> str:
     return str(value).strip() if isinstance(value, str | int | float) and value == value else ""
-
-
-def _json_rows(text: str) -> Iterator[tuple[int, Mapping[str, object] | Exception]]:
-    lines: Iterable[str] = io.StringIO(text, newline=None)
-    if text.lstrip().startswith("["):  # one array in place of lines
-        with suppress(ValueError, RecursionError):
-            lines = list(map(json.dumps, json.loads(text)))
-    for number, line in enumerate(lines, 1):
-        try:
-            row = json.loads(line) if line.strip() else {}
-            yield number, row if isinstance(row, dict) else ValueError("it is not a JSON object")
-        except (ValueError, RecursionError) as error:
-            yield number, error
-
-
-def _table_rows(
-    text: str, is_header: Callable[[list[str]], bool]
-) -> Iterator[tuple[int, Mapping[str, object] | Exception]]:
-    """Cells may span lines, so the separator is whichever one yields the header."""
-    csv.field_size_limit(MAX_FILE_BYTES)
-    lines = io.StringIO(text, newline=None)
-    for delimiter in ",\t;|":
-        lines.seek(0)
-        rows = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
-        top = ([*map(_name, row)] for row in islice(filter(any, rows), _TITLE_ROWS))
-        if header := next(filter(is_header, top), None):
-            for row in rows:
-                if any(row[len(header) :]):
-                    yield (
-                        rows.line_num,
-                        ValueError(f"it has more cells than the header; quote a cell with {delimiter!r}"),
-                    )
-                elif [*map(_name, row)] != header:
-                    yield rows.line_num, dict(zip(header, row, strict=False))
-            return

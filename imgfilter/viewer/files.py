@@ -8,8 +8,7 @@ from PIL import Image
 
 from imgfilter.errors import ArgumentError
 from imgfilter.images import ImageLike, load_pixels
-from imgfilter.sources.marks import is_unchanged
-from imgfilter.store.files import path_in
+from imgfilter.store.files import input_screenshot, path_in
 from imgfilter.store.records import Line
 
 
@@ -23,11 +22,7 @@ def stored_file(folder: Path, entry: Line | None) -> Path | None:
 
 def page_image(folder: Path, line: Line) -> Path | None:
     """A kept page's screenshot, or the screenshot that was the input, if it has not changed since."""
-    given = line.get("input", {})
-    is_screenshot = line.get("size") and not line["url"] and "@" in given.get("mark", "")
-    if is_screenshot and is_unchanged(given["key"], given["mark"]):
-        return Path(given["key"])
-    return stored_file(folder, line.get("screenshot"))
+    return input_screenshot(line) or stored_file(folder, line.get("screenshot"))
 
 
 def preview(image: ImageLike, most: tuple[int, int]) -> bytes:

@@ -1,6 +1,8 @@
 """A real Dask cluster, on loopback."""
 
+import os
 import shutil
+from unittest import mock
 
 import pytest
 
@@ -37,3 +39,15 @@ def test_same_records_with_a_killed_worker(site, tmp_path):
         assert "48 ok, 1 error" in process.communicate(timeout=200)[1]
     assert len(checked(tmp_path / "remote")[str(folder / "page.html")]["pictures"]) == 2
     assert sorted(map(str, timeless(tmp_path / "remote"))) == sorted(map(str, timeless(tmp_path / "local")))
+
+
+def test_input_that_kills_its_workers(tmp_path):
+    folder, deadly = screenshots(tmp_path / "in", 3), tmp_path / "deadly.py"
+    deadly.write_text(
+        "import os, imgfilter.sources.bundle as b\nreal = b.open_bytes\n"
+        "b.open_bytes = lambda name, *rest: os._exit(1) if '001.png' in name else real(name, *rest)"
+    )
+    patience = {"DASK_DISTRIBUTED__SCHEDULER__ALLOWED_FAILURES": "0"}  # each death takes seconds
+    with mock.patch.dict(os.environ, patience), dask_cluster(1, "--nanny", f"--preload={deadly}") as (address, _):
+        imgfilter("extract", folder, "-o", tmp_path / "out", "--scheduler", address)
+    assert [line["cause"] for _, line in sorted(checked(tmp_path / "out").items())] == [None, "crash", None]

@@ -8,9 +8,10 @@ import pytest
 from PIL import Image
 
 from bench.duplicates import page_scores, picture_scores
+from bench.measuring import CORPUS
 from imgfilter_kernels.thumbnails import shrink
 from tests.batch.inputs import article, checked, photo, prose, screenshot
-from tests.command import CORPUS, imgfilter
+from tests.command import imgfilter
 
 
 def img(image, form="PNG", **settings):

@@ -3,6 +3,7 @@
 import os
 import random
 import resource
+import shutil
 import signal
 import subprocess
 import sys
@@ -124,6 +125,20 @@ def test_full_disk(shots, tmp_path, limit):
     assert 0 < len(checked(tmp_path)) < INPUTS
     assert imgfilter("extract", shots, "-o", tmp_path).returncode == 0
     assert len(checked(tmp_path)) == INPUTS
+
+
+def test_a_file_system_that_fills_up(shots, tmp_path):
+    small, out = tmp_path / "small", tmp_path / "out"
+    small.mkdir()
+    mounted = "unshare", "--map-root-user", "--mount", "sh", "-c"
+    mount = f"mount -t tmpfs -o size=1m none {small}"
+    if not shutil.which("unshare") or subprocess.run([*mounted, mount], capture_output=True).returncode:
+        pytest.skip("this system does not let a process mount a file system of its own")
+    script = f"{mount} && {sys.executable} -m imgfilter extract {shots} -o {small}/out; cp -a {small}/out {out}"
+    assert "No space left on device" in subprocess.run([*mounted, script], capture_output=True, text=True).stderr
+    assert 0 < len(checked(out)) < INPUTS
+    assert imgfilter("extract", shots, "-o", out).returncode == 0
+    assert len(checked(out)) == INPUTS
 
 
 def test_second_run_is_refused_and_ctrl_c_is_clean(shots, tmp_path, site):

@@ -3,9 +3,7 @@
 import pytest
 
 from bench.capture import accuracy
-from bench.measuring import ROOT
-
-CORPUS = ROOT.parent / "shared" / "corpus"
+from bench.measuring import CORPUS
 
 
 @pytest.mark.skipif(not (CORPUS / "pages").is_dir(), reason="the corpus is not beside the checkout")

@@ -8,11 +8,21 @@ from tests.command import ROOT, SAMPLES, imgfilter, records_in
 SCREENSHOT = SAMPLES / "screenshots" / "coffee.png"
 
 
-def test_help_imports_nothing_heavy():
-    result = imgfilter("--help", env={**os.environ, "PYTHONPROFILEIMPORTTIME": "1"})
-    imported = {line.rpartition("|")[2].strip() for line in result.stderr.splitlines()}
-    assert "typer" in imported
-    assert not imported & {"numba", "numpy", "playwright", "PIL"}
+def imports_of(*arguments):
+    result = imgfilter(*arguments, env={**os.environ, "PYTHONPROFILEIMPORTTIME": "1"})
+    assert result.returncode == 0
+    return {line.rpartition("|")[2].strip() for line in result.stderr.splitlines()}
+
+
+def test_commands_import_only_what_they_need(tmp_path):
+    heavy = {"numba", "numpy", "playwright", "PIL"}
+    assert imports_of("--help") & {"click", *heavy} == {"click"}
+    imgfilter("extract", SCREENSHOT, SAMPLES / "pages" / "coffee.html", "--offline", "-o", tmp_path)
+    assert not imports_of("search", tmp_path, "coffee") & heavy
+    # Kernels from the cache need neither numba's compiler nor what that imports.
+    compiler = {"numba.typed", "scipy.linalg.cython_blas"}
+    assert not imports_of("extract", SCREENSHOT, "-o", tmp_path / "again") & compiler
+    assert not imports_of("text", SAMPLES / "pages" / "coffee.html") & compiler
 
 
 def test_a_second_run_compiles_nothing(tmp_path):

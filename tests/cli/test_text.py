@@ -1,5 +1,6 @@
 import json
 
+from imgfilter import extract
 from tests.command import SAMPLES, imgfilter
 
 JOURNAL = SAMPLES / "pages" / "journal.html"
@@ -28,3 +29,15 @@ def test_a_page_cannot_steer_the_terminal():
     printed = imgfilter("text", "-", input="<p>Nothing on this screen is cleared \x1b[2J by a page.</p>").stdout
     assert "cleared" in printed
     assert "\x1b" not in printed
+
+
+def test_the_limits_come_before_any_parsing(tmp_path):
+    (path := tmp_path / "deep.html").write_text("<div>" * 400_000)  # a parser would take minutes
+    result = imgfilter("text", path)
+    assert (result.returncode, "nested too deeply" in result.stderr) == (1, True)
+
+
+def test_statements_count_in_hidden_parts():
+    late = "<p>Words.<div hidden><meta name=Robots content=noai><meta name=author content='Wen Li'></div>"
+    record = extract(f"{late}<a rel='me License' href=terms>Terms</a>", text_only=True, base_url="https://a.test/b/")
+    assert (record.robots, record.article.author, record.license) == (["noai"], "Wen Li", "https://a.test/b/terms")

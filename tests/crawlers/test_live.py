@@ -1,6 +1,7 @@
 """Pages in a browser that is not ours."""
 
 import asyncio
+import os
 import subprocess
 import sys
 
@@ -68,3 +69,14 @@ def test_example(url, site, tmp_path):
     shy = site.add("/shy", page("<img src=0.png>"), x_robots_tag="noai")
     command = [sys.executable, ROOT / "examples" / "playwright_script.py", url, shy]
     assert subprocess.check_output(command, cwd=tmp_path, text=True) == f"{url} ok 3\n{shy} ok 0\n"
+
+
+def test_crawlee_example(url, site, tmp_path):
+    pytest.importorskip("crawlee")
+    start = site.add("/start", page("<img src=2.png><a href=/>More</a>"))
+    command = [sys.executable, ROOT / "examples" / "crawlee_crawler.py", start]
+    as_root = os.environ | {"CRAWLEE_DISABLE_BROWSER_SANDBOX": "1"}
+    subprocess.run(command, cwd=tmp_path, check=True, timeout=200, env=as_root)
+    lines = checked(tmp_path / "imgfilter-out")
+    assert {source: len(line["pictures"]) for source, line in lines.items()} == {start: 1, url: 3}
+    assert site.paths.count("/") == 1

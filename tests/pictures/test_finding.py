@@ -6,11 +6,11 @@ import numpy as np
 import pytest
 from PIL import Image, ImageDraw, ImageFont
 
-from bench.measuring import corpus_tool
+from bench.measuring import CORPUS, corpus_tool
 from imgfilter import ArgumentError, InputError, Options, find_pictures
 from imgfilter.images import load_pixels
 from imgfilter.pictures import detect
-from tests.command import CORPUS, SAMPLES
+from tests.command import SAMPLES
 
 # From the browser's layout. None of the samples is among the training pages.
 BOXES = {

@@ -1,12 +1,9 @@
-from pathlib import Path
-
 import pytest
 
+from bench.measuring import CORPUS
 from bench.text import accuracy
 from imgfilter.text.scorer import WEIGHTS, shipped_scorer
 from training.text.examples import FOLDS, read_pages
-
-CORPUS = Path(__file__).parents[3] / "shared" / "corpus"
 
 
 @pytest.mark.skipif(not CORPUS.is_dir(), reason="needs the corpus")

@@ -3,7 +3,7 @@ import re
 import numpy as np
 import pytest
 
-from imgfilter.text.measures import _scan
+from imgfilter.text.measures import _character_kinds, _codes, _scan
 from imgfilter_kernels import markup
 
 
@@ -61,6 +61,22 @@ def test_words_agree_with_a_regular_expression(random):
     assert counts[:, markup.COMMA].tolist() == [string.count(",") for string in strings]
     assert owners.tolist() == [at for at, found in enumerate(words) for _ in found]
     assert same_classes(hashes, [word for found in words for word in found])
+
+
+def test_last_characters_agree_with_stripping(random):
+    strings = ["".join(random.choice(list("a. \n"), random.integers(4))) for _ in range(40)]
+    places = markup.last_printed(*_codes(strings), _character_kinds())
+    assert ["".join(strings)[at] if at >= 0 else "" for at in places] == [string.rstrip()[-1:] for string in strings]
+
+
+def test_classes_agree_with_a_dictionary(random):
+    hashes, numbers = random.choice(random.integers(2**62, size=30), 80), {}
+    assert markup.number_classes(hashes).tolist() == [numbers.setdefault(each, len(numbers)) for each in hashes]
+
+
+def test_least_products_agree_with_a_table(random):
+    hashes, multipliers = (random.integers(2**64, size=size, dtype=np.uint64) for size in (70, 9))
+    assert (markup.least_products(hashes, multipliers) == np.outer(hashes, multipliers).min(axis=0)).all()
 
 
 def same_classes(hashes, keys):

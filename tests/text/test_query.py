@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from imgfilter import ArgumentError, Query, clean
 from imgfilter.text.syntax import parse_query
-from imgfilter.text.words import tokens
+from imgfilter.text.words import _grammar, is_spaced, tokens
 
 
 @pytest.mark.parametrize(
@@ -132,3 +132,10 @@ def test_an_index_of_the_tokens_finds_what_the_query_does(text, tail, prefix):
     index.execute("INSERT INTO pages VALUES (?)", [" ".join(tokens(text))])
     phrase = f'"{" ".join(parse_query(expression).tokens)}"' + "*" * prefix
     assert bool(index.execute("SELECT 1 FROM pages(?)", [phrase]).fetchone()) == Query(expression).matches(text)
+
+
+@settings(derandomize=True)
+@given(st.text() | st.text("ab1_+#. \n,é\u0301’中한ก。"))
+def test_the_quick_rules_for_spaced_text_are_the_full_ones(text):
+    for quick, full in zip(_grammar(is_spaced(text)), _grammar(False), strict=True):
+        assert quick.findall(text) == full.findall(text)

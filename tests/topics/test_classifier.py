@@ -12,12 +12,12 @@ from sklearn.base import clone
 from sklearn.metrics import f1_score
 from sklearn.model_selection import cross_val_score
 
+from bench.measuring import CORPUS
 from bench.topics import calibration_error, read_set
 from imgfilter import ArgumentError, Classifier, clean
 from imgfilter.topics import load_model
 from imgfilter.topics.terms import read_document
 from imgfilter.topics.vectors import Collection, Vocabulary, link_step
-from tests.command import CORPUS
 from tests.topics.pages import FILLER, TOPICS, labelled_pages, page, prose
 
 

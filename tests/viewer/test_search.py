@@ -4,8 +4,8 @@ import random
 import pytest
 
 from imgfilter import ArgumentError, Query
+from imgfilter.model import OUTPUT_MARKER
 from imgfilter.search import Index
-from imgfilter.sources import OUTPUT_MARKER
 from tests.command import SAMPLES, imgfilter
 
 WORDS = ["art", "party", "artist", "C++", "C#", "c", "node.js", "node", "e-mail", "ＷＥＢ", "web", "Straße", "café"]

@@ -1,6 +1,7 @@
 """Hosts and IP addresses."""
 
 import ipaddress
+import re
 from urllib.parse import urlsplit
 
 _NAT64 = ipaddress.ip_network("64:ff9b::/96")
@@ -18,6 +19,10 @@ def is_public(address: str) -> bool:
             return False
         ip = ip.ipv4_mapped or ip.sixtofour or (ipaddress.IPv4Address(int(ip) & 0xFFFFFFFF) if ip in _NAT64 else ip)
     return ip.is_global and not (ip.is_multicast or ip.is_reserved)
+
+
+def without_login(url: str) -> str:
+    return re.sub(r"^([^/]*//)[^/?#]*@", r"\1", url)
 
 
 def host_of(url: str) -> str:
