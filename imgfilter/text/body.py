@@ -15,7 +15,7 @@ from imgfilter_kernels.markup import nearest_marked, sum_paths
 
 Mask = NDArray[np.bool_]
 
-_LITTLE_PROSE = 100  # words: no more than an introduction
+_LITTLE_PROSE = 60  # words: no more than an introduction
 _HUB_LINKS, _HUB_SHARE = 8, 0.5  # a hub has this many links, which make this share of its words
 _INTRODUCTION_SHARE = 0.1
 _TITLE_WORDS, _TEASER_WORDS = 3, 60

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from imgfilter.text.measures import GROUP, Floats, Indices, Measures
+from imgfilter.text.measures import GROUP, Floats, Indices, Measures, year_word
 from imgfilter_kernels import markup
 
 SLOTS = 2**17
@@ -18,6 +18,7 @@ and class words as signs of four kinds of page."""
 _PROSE_WORDS = 10
 _PHRASE_WORDS = 8
 _LEAD_WORDS = 80
+_DATELINE_WORDS = 25
 _VOCABULARY = 2**15
 _LARGE_SHARE = 0.25  # of the page's words, in a container that counts as a main part
 _LINK = GROUP["link"]
@@ -120,6 +121,9 @@ class Features:
         holds_headline = page.gather(_table(np.arange(count) == headline))[:, 0] > 0
         with_headline = markup.nearest_marked(page.parents, holds_headline)[page.boxes]
 
+        has_year = np.bincount(page.word_blocks, page.words == year_word(), count) > 0
+        datelines = np.flatnonzero(has_year & (sizes < _DATELINE_WORDS)) - headline
+
         brief = _table(sizes, self.links, page.tags[page.boxes], wording[:, 2], phrase)
         around = _table(np.log1p(self.prose), self.links, phrase + opening)
         by_style = markup.sum_groups(_table(np.ones(count), sizes, self.prose, wording[:, 2]), self.styles, count)
@@ -129,6 +133,7 @@ class Features:
         totals = _table(np.ones(page.elements), names[:, 2], contrasts[:, 2], contrasts[:, 0], self.grows)
         whole = [total, total_prose / total, self.held[0, 2] / total, count, self.prose.max() / total_prose]
         whole += [*page.groups.sum(axis=0)[[GROUP["article"], GROUP["main"], GROUP["time"]]], names[:, 1].max()]
+        whole += [len(datelines), np.abs(datelines).min(initial=99), title_likeness[headline]]
         signs = lexicon[FORUM:, keys[FORUM][0]]
         whole += [*signs.sum(axis=1) / (np.count_nonzero(signs[0]) + 5), *signs.max(axis=1)]
         is_rare = lexicon[WORD][keys[WORD][0]] == 0

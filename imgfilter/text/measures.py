@@ -81,6 +81,12 @@ def _scan(strings: Sequence[str], split_case: bool = False) -> tuple[Floats, Ind
     return markup.scan_words(*_codes(strings), _character_kinds(), split_case)
 
 
+@cache
+def year_word() -> int:
+    """The hash of every number of four digits."""
+    return int(_scan(["2000"])[1][0])
+
+
 def _names(tree: Tree) -> list[str]:
     """For each element, its tag and whatever its author called it."""
     names = [f"{tag} {known.get('class') or ''}" for tag, known in zip(tree.tags, tree.attributes, strict=True)]

@@ -4,6 +4,7 @@ import re
 
 from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNode
 
+from imgfilter.text.hidden import HIDING_STYLE, is_folded, streamed, veiled
 from imgfilter.text.limits import MAX_ELEMENTS, check_markup, too_many_elements
 from imgfilter.text.tree import HEADINGS, LINE_BREAK, Tree
 
@@ -19,10 +20,7 @@ _KINDS: dict[str | None, int] = {
     "img": _PICTURE,
     "br": _BREAK,
 }
-_HIDING_STYLE = re.compile(r"(?<![\w-])(?:display\s*:\s*none|visibility\s*:\s*hidden)", re.IGNORECASE)
 _BOX_STYLE = re.compile(r"display\s*:\s*(?:block|flex|grid|list-item|table)", re.IGNORECASE)
-# A hidden part that is this long, in characters, and dwarfs the rest is the page itself, waiting for a script.
-_VEILED_LENGTH, _VEILED_RATIO = 500, 2
 
 
 def parse(html: str, source: str) -> Tree:
@@ -31,31 +29,24 @@ def parse(html: str, source: str) -> Tree:
     check_markup(data, source)
     # Mutation events make a long <select> quadratic.
     document = LexborHTMLParser(data, options=LexborDocumentOptions.WO_EVENTS)
-    tree, hidden = _walk(document.root, source, show_hidden=set())
-    least = max(_VEILED_LENGTH, _VEILED_RATIO * _length("".join(tree.runs))) if hidden else 0
-    if veiled := {node.mem_id for node in hidden if _is_longer(node, least)}:
-        tree, _ = _walk(document.root, source, show_hidden=veiled)
+    tree, hidden = _walk(document.root, source, set(), {})
+    segments = streamed(hidden)
+    if (shown := veiled(hidden, "".join(tree.runs)) if hidden else set()) or segments:
+        tree, _ = _walk(document.root, source, shown, segments)
     tree.metas = [node.attributes for node in document.tags("meta")]
     return tree
 
 
-def _length(text: str) -> int:
-    return len(text) - text.count(" ") - text.count("\n") - text.count("\t")
-
-
-def _is_longer(node: LexborNode, least: int) -> bool:
-    if len(node.text()) < least:
-        return False
-    node.strip_tags(["script", "style"], recursive=True)
-    return _length(node.text()) >= least
-
-
-def _walk(node: LexborNode | None, source: str, show_hidden: set[int]) -> tuple[Tree, list[LexborNode]]:
+def _walk(
+    node: LexborNode | None, source: str, shown: set[int], segments: dict[str | None, LexborNode]
+) -> tuple[Tree, list[LexborNode]]:
     """Return the tree and the hidden nodes left out of it. This loop is most of the cleaner's time, so it is flat."""
     tree = Tree()
     tags, parents, runs, owners = tree.tags, tree.parents, tree.runs, tree.owners
     first_runs, last_runs, all_attributes = tree.first_runs, tree.last_runs, tree.attributes
+    starts, boxes, kind_of = tree.starts, tree.boxes, _KINDS.get
     hidden: list[LexborNode] = []
+    placed: set[int] = set()
     stack: list[tuple[LexborNode | None, int]] = []
     parent = box = 0
     in_block = False
@@ -73,24 +64,22 @@ def _walk(node: LexborNode | None, source: str, show_hidden: set[int]) -> tuple[
             run, owner = current.text_content or "", parent
         else:
             tag = current.tag
-            kind = _KINDS.get(tag, _INLINE)
+            kind = kind_of(tag, _INLINE)
             if kind == _UNSEEN or tag is None:
-                if tag == "title":
-                    tree.title = tree.title or current.text()
-                elif tag == "link":
-                    tree.relations.append(current.attributes)
-                elif tag == "script" and current.attrs.get("type") == "application/ld+json":
-                    tree.linked_data.append(current.text())
-                continue
-            attributes = current.attributes
-            style = attributes.get("style")
-            if (
-                tag == "noscript"
-                or ("hidden" in attributes and attributes["hidden"] != "until-found")
-                or (style and _HIDING_STYLE.search(style))
-            ) and not (tag in ("html", "body") or current.mem_id in show_hidden):
-                hidden.append(current)
-                continue
+                if tag != "template" or not (segment := segments.get(current.id)) or segment.mem_id in placed:
+                    _note(tree, tag, current)
+                    continue
+                placed.add(segment.mem_id)
+                current, tag, kind, attributes, style = segment, "div", _BOX, {}, None
+            else:
+                attributes = current.attributes
+                style = attributes.get("style")
+                if ("hidden" in attributes or tag == "noscript" or (style and HIDING_STYLE.search(style))) and (
+                    current.mem_id in placed
+                    or not (tag in ("html", "body") or current.mem_id in shown or is_folded(attributes))
+                ):
+                    hidden.append(current)
+                    continue
             owner = len(tags)
             if owner > MAX_ELEMENTS:
                 raise too_many_elements(source)
@@ -112,10 +101,20 @@ def _walk(node: LexborNode | None, source: str, show_hidden: set[int]) -> tuple[
                 continue
             run = "" if kind == _PICTURE else LINE_BREAK if kind == _BREAK else " "
         if not in_block:
-            tree.starts.append(len(runs))
-            tree.boxes.append(box)
+            starts.append(len(runs))
+            boxes.append(box)
             in_block = True
         runs.append(run)
         owners.append(owner)
     last_runs[0] = len(runs)
     return tree, hidden
+
+
+def _note(tree: Tree, tag: str | None, node: LexborNode) -> None:
+    """Keep what an element that never shows says about the page."""
+    if tag == "link":
+        tree.relations.append(node.attributes)
+    elif tag == "script" and node.attrs.get("type") == "application/ld+json":
+        tree.linked_data.append(node.text())
+    elif tag == "title":
+        tree.title = tree.title or node.text()

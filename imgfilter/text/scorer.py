@@ -14,9 +14,10 @@ from imgfilter.text.measures import Floats
 from imgfilter.text.network import run_network, squash
 
 WEIGHTS = Path(__file__).with_name("scorer.npz")
-VERSION = 1
+VERSION = 2
 LEXICON_STEP = 1 / 127  # the lexicon's values, from -1 to 1, are stored as bytes
-_LENIENCY = 0.6  # log-odds; the training pages were made noisier than real ones
+_LENIENCY = 0.4  # log-odds; the training pages were made noisier than real ones
+_CONFORMITY = 0.6  # how far a block follows those styled like it, such as the other posts of a thread
 
 
 @dataclass(frozen=True)
@@ -46,7 +47,9 @@ class Scorer:
         inputs = squash(rows)
         votes = [run_network(network, inputs, features.groups, features.page.sizes) for network in self.networks]
         odds = np.stack([self.forest.predict(rows), *votes]) + _LENIENCY
-        return np.asarray(0.5 + 0.5 * np.tanh(odds / 2).mean(axis=0), np.float32)
+        own, sizes, styles = 0.5 + 0.5 * np.tanh(odds / 2).mean(axis=0), features.page.sizes, features.styles
+        shared = (np.bincount(styles, own * sizes) / np.bincount(styles, sizes))[styles]
+        return np.asarray(own + _CONFORMITY * (shared - own), np.float32)
 
 
 @cache

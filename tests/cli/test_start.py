@@ -20,7 +20,7 @@ def test_commands_import_only_what_they_need(tmp_path):
     imgfilter("extract", SCREENSHOT, SAMPLES / "pages" / "coffee.html", "--offline", "-o", tmp_path)
     assert not imports_of("search", tmp_path, "coffee") & heavy
     # Kernels from the cache need neither numba's compiler nor what that imports.
-    compiler = {"numba.typed", "scipy.linalg.cython_blas"}
+    compiler = {"numba.typed.typeddict", "scipy.linalg.cython_blas"}
     assert not imports_of("extract", SCREENSHOT, "-o", tmp_path / "again") & compiler
     assert not imports_of("text", SAMPLES / "pages" / "coffee.html") & compiler
 

@@ -243,3 +243,33 @@ def test_pages_past_the_limits_are_refused(html):
 def test_importing_loads_nothing_heavy():
     code = "import sys, imgfilter.text; print({'numba', 'rjieba', 'opencc', 'lark'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
+
+
+def test_streamed_parts_take_their_places():
+    first, second, third = (f"<p>{paragraph}</p>" for paragraph in PROSE)
+    late = f"<div hidden id=S:0>{first}<template id=P:1></template></div><div hidden id=S:1>{second}</div>"
+    article = clean(f"<article><template id=B:0></template>{third}</article>{late}<div hidden id=S:2>Unplaced</div>")
+    assert article.page_text.split("\n\n") == PROSE
+
+
+@pytest.mark.parametrize(
+    ("hiding", "shows"),
+    [
+        ("role=tabpanel hidden", True),
+        ("class=faq__answer style=display:none", True),
+        ("hidden=until-found", True),
+        ("class=modal hidden", False),
+        ("class=tablet-menu style=display:none", False),
+    ],
+)
+def test_folded_panels_are_text(hiding, shows):
+    assert (PROSE[1] in clean(f"<p>{PROSE[0]}</p><div {hiding}><p>{PROSE[1]}</div>").text) == shows
+
+
+def test_a_brief_story_in_a_portal_is_no_hub():
+    subjects = "山区蓝莓迎来丰收", "古城墙修缮完成", "高校毕业生招聘会举行", "候鸟提前抵达湿地", "老街夜市重新开张"
+    links = "".join(f"<li><a href=/a>{place}{subject}</a>" for subject in subjects for place in ("东海县", "南山区"))
+    head = "<title>北湾港口重新开放_海滨网</title><h1>北湾港口重新开放</h1><div>2025-03-04 09:12 来源：海滨网</div>"
+    article = clean(f"{head}<div class=c>{paragraphs(CHINESE)}</div>" + f"<div class=b><ul>{links}</ul></div>" * 4)
+    assert article.page_type == "topic"
+    assert article.text.removeprefix("北湾港口重新开放\n\n").split("\n\n") == CHINESE

@@ -3,6 +3,7 @@
 import json
 import lzma
 import random
+import re
 import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -23,6 +24,8 @@ from training.text.made_up import made_up_pages
 FOLDS = 5
 LEAST_COVERAGE = 0.5  # a page that shows less of its label than this teaches nothing
 SHORTENED = {"article": 0.2, "forum": 0.8}  # the share of pages that also get a shortened copy
+FOREIGN = 0.3  # the share that also get a copy in a script that the lexicon cannot read
+NAMELESS = 0.3  # the share of those whose class names say nothing either
 MADE_UP = 150  # pages in each language
 
 
@@ -32,6 +35,7 @@ class Example:
     page_type: str
     features: Features
     labels: Floats
+    is_foreign: bool = False
 
 
 def read_pages(corpus: Path, name: str = "articles") -> list[dict[str, Any]]:
@@ -52,7 +56,7 @@ def fold_of(page: dict[str, Any]) -> int:
 
 
 def examples_of(page: dict[str, Any]) -> list[Example]:
-    """The page and, for some, a copy with a short body, which its noise outweighs."""
+    """The page and, for some, a copy with a short body, which its noise outweighs, and a copy in a foreign script."""
     tree = parse(page["html"], page["id"])
     measures = Measures(tree)
     if not len(measures.blocks):
@@ -67,7 +71,24 @@ def examples_of(page: dict[str, Any]) -> list[Example]:
     if surplus.sum() > 2 and chance.random() < SHORTENED.get(page["page_type"], 0):
         _remove(tree, measures, surplus)
         examples.append(replace(examples[0], features=Features(Measures(tree)), labels=labels[~surplus]))
+    if page.get("lang") == "en" and chance.random() < FOREIGN:
+        tree.title, tree.runs = _foreign(tree.title), list(map(_foreign, tree.runs))
+        tree.metas = [meta | {"content": _foreign(meta.get("content") or "")} for meta in tree.metas]
+        tree.linked_data = []
+        if chance.random() < NAMELESS:
+            tree.attributes = [{"class": _foreign(known.get("class") or "")[:1]} for known in tree.attributes]
+        examples.append(replace(examples[-1], features=Features(Measures(tree)), is_foreign=True))
     return examples
+
+
+def _foreign(text: str) -> str:
+    """Each word as one or two rare Chinese characters, always the same ones."""
+
+    def spell(word: re.Match[str]) -> str:
+        code = zlib.crc32(word[1].lower().encode())
+        return chr(0x3400 + code % 6000) + chr(0x3400 + code // 6000 % 6000) * (len(word[1]) > 3)
+
+    return re.sub(r"([A-Za-z]+) ?", spell, text)
 
 
 def _remove(tree: Tree, measures: Measures, unwanted: NDArray[np.bool_]) -> None:

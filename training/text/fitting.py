@@ -48,7 +48,7 @@ def _votes(example: Example) -> tuple[np.ndarray, np.ndarray]:
 
 def _site_votes(examples: Sequence[Example]) -> tuple[np.ndarray, np.ndarray]:
     """A site has one vote in each cell."""
-    cells, votes = map(np.concatenate, zip(*map(_votes, examples), strict=True))
+    cells, votes = map(np.concatenate, zip(*(_votes(each) for each in examples if not each.is_foreign), strict=True))
     distinct, which, counts = np.unique(cells, return_inverse=True, return_counts=True)
     return distinct, np.bincount(which, votes) / counts
 

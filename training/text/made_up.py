@@ -32,7 +32,7 @@ _PHRASES = {
         "We use cookies to improve your experience. By continuing you accept our policy.|Sign up for our newsletter "
         "and get the best stories in your inbox every morning.|Advertisement|Buy now and save 50% on your first order!|"
         "Share this article on Facebook or Twitter|Sponsored: the best deals of the season, only this week.",
-        "扫描二维码关注微信公众号，获取更多精彩内容|下载客户端，随时随地看新闻|广告|限时特惠，全场五折，立即抢购！|"
+        "责任编辑：王芳|（编辑：李明）|上一篇：没有了|扫描二维码关注微信公众号，获取更多精彩内容|下载客户端，随时随地看新闻|广告|限时特惠，全场五折，立即抢购！|"
         "分享到：微信 微博 QQ空间|【打印本页】【关闭窗口】|字号：大 中 小|"
         "请登录后发表评论，文明上网，理性发言。|返回顶部",
     ),
@@ -64,6 +64,11 @@ _NAMES = {
     "actions": "div actions tools bar",
     "foot": "footer footer foot bottom copyright",
 }
+_TEASERS = (
+    '<div><h4><a href="/a">{}</a></h4><p>{}</p></div>',
+    '<div><div><a href="/a">{}</a></div><div><a href="/a"><div>{}</div></a></div><div>05-03</div></div>',
+    '<a href="/a"><img src="a.jpg"><p>{}</p><span>{}</span></a>',
+)
 
 
 class _Page:
@@ -102,15 +107,19 @@ class _Page:
         links = [f'<a href="/{number}">{escape(text)}</a>' for number, text in enumerate(texts)]
         return " ".join(links) if self.chance(0.4) else "<ul><li>" + "<li>".join(links) + "</ul>"
 
-    def teasers(self, probability: float) -> str:
-        heads = [self.headline() for _ in range(self.random.randint(2, 9))]
+    def teasers(self, probability: float, most: int = 9) -> str:
+        heads = [self.headline() for _ in range(self.random.randint(2, most))]
         items = self.links(heads)
         if self.chance(0.35):
-            items = "".join(
-                f'<div><h4><a href="/a">{escape(head)}</a></h4><p>{escape(self.paragraph()[:150])}</p></div>'
-                for head in heads
-            )
-        return self.box("teasers", f"<h3>{self.phrases('teasers')[0]}</h3>{items}", probability)
+            form, length = self.random.choice(_TEASERS), self.random.choice([60, 150, 300])
+            items = "".join(form.format(escape(head), escape(self.paragraph()[:length])) for head in heads)
+        heading = f"<h3>{self.phrases('teasers')[0]}</h3>" if self.chance(0.7) else ""
+        return self.box("teasers", heading + items, probability)
+
+    def portal(self) -> str:
+        """Chinese portals follow even a story of one line with many boxes of links."""
+        boxes = self.random.randint(1, 5) if self.is_chinese and self.chance(0.6) else 0
+        return "".join(self.teasers(1, most=25) for _ in range(boxes))
 
     def pitch(self, probability: float) -> str:
         return self.box("pitch", self.phrases("pitch")[0], probability if self.is_named else 0)
@@ -143,11 +152,13 @@ class _Page:
         title = self.headline(self.random.choice(paragraphs))
         if self.chance(0.25):
             paragraphs = [re.split(r"(?<=[.。])", text)[0] for text in paragraphs]
+        is_hub = not is_forum and self.chance(0.1)
         main = f"<h1>{self.keep(title)}</h1>"
         if is_forum:
-            replies = [self.paragraph()[: self.random.choice([20, 60, 400])] for _ in range(self.random.randint(1, 6))]
+            lengths = self.random.choices([6, 20, 60, 400], k=self.random.randint(1, 10))
+            replies = [self.paragraph()[: length * (1 if self.is_chinese else 2)] for length in lengths]
             main += "".join(self.post(self.keep(text)) for text in [paragraphs[0], *replies])
-        elif self.chance(0.1):
+        elif is_hub:
             heads = [self.headline() for _ in range(self.random.randint(15, 40))]
             self.truth += heads
             main += self.box("story", self.links(heads))
@@ -165,7 +176,7 @@ class _Page:
         noise = self.random.choice([0.1, 0.6, 0.9])
         menu = self.box("menu", self.links(self.phrases("menu", 10)))
         body = self.box("head", menu, 0.5) or (menu if self.chance(0.8) else "")
-        main = self.box("main", main + self.teasers(noise / 2))
+        main = self.box("main", main + self.teasers(noise / 2) + ("" if is_hub else self.portal()))
         side = self.box("side", self.teasers(1) + self.pitch(0.5) + self.teasers(0.4), noise)
         columns = [main, side] if self.chance(0.7) else [side, main]
         legal = self.phrases("legal", 2)
