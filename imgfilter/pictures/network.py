@@ -1,16 +1,14 @@
 """Two small convolutional networks: one maps a page's cells, the other places a box's sides to the pixel."""
 
-import math
 from collections.abc import Callable, Mapping
 from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
-from imgfilter_kernels.convolution import add_enlarged, best_block, convolver
-from imgfilter_kernels.lanes import aligned
+from imgfilter.layers import Floats, Layer, room
+from imgfilter_kernels.convolution import add_enlarged
 
-Floats = NDArray[np.float32]
 T = TypeVar("T")
 
 GRID = 16
@@ -38,37 +36,18 @@ def see_cells(cells: T, layer: Callable[[str, T], T], merge: Callable[[T, T], T]
     return cells
 
 
-def _room(*shape: int) -> Floats:
-    flat: Floats = aligned(math.prod(shape), np.float32)
-    return flat.reshape(shape)
-
-
-class _Layer:
-    """`window` has the shape (outputs, rows, columns, inputs). One of 2 x 2 halves a map."""
-
-    def __init__(self, window: NDArray[Any], bias: NDArray[Any], is_last: bool) -> None:
-        self.outputs, rows, self.columns, inputs = window.shape
-        self.stride = 2 if rows == 2 else 1
-        block = best_block(self.outputs)
-        self._weights = _room(self.outputs // block, rows, self.columns * inputs, block)
-        self._weights[:] = window.reshape(-1, block, rows, self.columns * inputs).transpose(0, 2, 3, 1)
-        self._bias, self._floor, self._convolve = bias.astype(np.float32), -np.inf if is_last else 0.0, convolver(block)
-
-    def fill(self, out: Floats, margin: int, source: Floats, inset: int) -> None:
-        self._convolve(source, inset, self._weights, self._bias, self.stride, self._floor, out, margin)
-
-    def __call__(self, source: NDArray[Any]) -> Floats:
-        """From a map to the next. Maps carry a margin of zeros, one cell wide."""
-        out = _room(*((length - 2) // self.stride + 2 for length in source.shape[:2]), self.outputs)
-        out[0] = out[-1] = out[:, 0] = out[:, -1] = 0
-        if source.dtype != np.uint8:
-            self.fill(out, 1, source, int(self.columns < 3))
-            return out
-        # All the cells as floats would take longer to allocate than to use.
-        for top in range(0, len(source) - 2, GRID):
-            strip = np.multiply(source[top : top + GRID + 2], np.float32(1 / CELL_UNIT))
-            self.fill(out[top // self.stride : (top + GRID) // self.stride + 2], 1, strip, 1)
+def _next_map(layer: Layer, source: NDArray[Any]) -> Floats:
+    """Maps carry a margin of zeros, one cell wide."""
+    out = room(*((length - 2) // layer.stride + 2 for length in source.shape[:2]), layer.outputs)
+    out[0] = out[-1] = out[:, 0] = out[:, -1] = 0
+    if source.dtype != np.uint8:
+        layer.fill(out, 1, source, int(layer.columns < 3))
         return out
+    # All the cells as floats would take longer to allocate than to use.
+    for top in range(0, len(source) - 2, GRID):
+        strip = np.multiply(source[top : top + GRID + 2], np.float32(1 / CELL_UNIT))
+        layer.fill(out[top // layer.stride : (top + GRID) // layer.stride + 2], 1, strip, 1)
+    return out
 
 
 class Networks:
@@ -76,7 +55,7 @@ class Networks:
 
     def __init__(self, weights: Mapping[str, NDArray[Any]]) -> None:
         self._layers = {
-            name: _Layer(weights[name], weights[f"{name}.bias"], is_last=name in (LAST_LAYER, SIDE_LAYERS[-1]))
+            name: Layer(weights[name], weights[f"{name}.bias"], rectified=name not in (LAST_LAYER, SIDE_LAYERS[-1]))
             for name in weights
             if not name.endswith(".bias")
         }
@@ -84,19 +63,19 @@ class Networks:
     def map_page(self, cells: NDArray[np.uint8]) -> Floats:
         """What the first network tells of each cell; see `imgfilter_kernels.maps`."""
         last = self._layers[LAST_LAYER]
-        maps = _room(*cells.shape[:2], last.outputs)
+        maps = room(*cells.shape[:2], last.outputs)
         for top in range(0, len(cells), _BAND):
             start = max(0, top - _OVERLAP)
             band = cells[start : top + _BAND + _OVERLAP]
             padded: NDArray[Any] = np.pad(band, [(1, 1 + -length % GRID) for length in band.shape[:2]] + [(0, 0)])
-            seen = see_cells(padded, lambda name, source: self._layers[name](source), _merge)
+            seen = see_cells(padded, lambda name, source: _next_map(self._layers[name], source), _merge)
             last.fill(maps[top : top + _BAND], 0, seen[top - start :], 1)
         return maps
 
     def rate_places(self, profiles: Floats) -> Floats:
         """For each side's profile of shape (places, channels), the log-odds that the side lies at each middle place."""
         for layer in map(self._layers.__getitem__, SIDE_LAYERS):
-            out = _room(len(profiles), profiles.shape[1] - layer.columns + 1, layer.outputs)
+            out = room(len(profiles), profiles.shape[1] - layer.columns + 1, layer.outputs)
             layer.fill(out, 0, profiles, 0)
             profiles = out
         return profiles[..., 0]

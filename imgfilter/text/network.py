@@ -5,11 +5,12 @@ from typing import Any
 
 import numpy as np
 
+from imgfilter.layers import Layer
 from imgfilter.text.measures import Floats, Indices
+from imgfilter_kernels.convolution import BLOCK
 from imgfilter_kernels.markup import add_context
 
 ROUNDS = 2
-_BATCH = 16  # rows in one product: BLAS starts no threads for so few, and threads would fight other workers
 
 
 def squash(rows: Floats) -> Floats:
@@ -17,29 +18,40 @@ def squash(rows: Floats) -> Floats:
     return np.arcsinh(4 * rows)
 
 
-def forward(weights: Mapping[str, Any], inputs: Any, context: Callable[[Any], Any]) -> Any:
-    """The log-odds of each block. Written for numpy and torch alike, since training runs it too."""
-
-    def layer(name: str, values: Any) -> Any:
-        return values @ weights[f"{name}_weight"] + weights[f"{name}_bias"]
-
+def forward(inputs: Any, layer: Callable[[str, Any], Any], context: Callable[[Any], Any]) -> Any:
+    """The log-odds of each block. This wiring serves training and use alike."""
     state = layer("input", inputs).clip(min=0)
     for step in range(ROUNDS):
-        heard = context(layer(f"say{step}", state)) @ weights[f"hear{step}_weight"]
+        heard = layer(f"hear{step}", context(layer(f"say{step}", state)))
         state = state + (layer(f"keep{step}", state) + heard).clip(min=0)
-    return layer("output", state)[..., 0]
+    return layer("output", state)[:, 0]
 
 
-def run_network(weights: Mapping[str, Floats], inputs: Floats, groups: Indices, sizes: Floats) -> Floats:
-    """`inputs` are squashed rows, and each row of `groups` parts the blocks in one way."""
-    count, voices = len(inputs), np.sqrt(sizes)
-    batches = np.zeros((-(-count // _BATCH), _BATCH, inputs.shape[1]), np.float32)
-    batches.reshape(-1, inputs.shape[1])[:count] = inputs
+class Network:
+    """`weights` holds each layer's `_weight` of the shape (inputs, outputs), and its `_bias` if it has one."""
 
-    def context(said: Floats) -> Floats:
-        width = said.shape[-1]
-        heard = np.zeros((len(said) * _BATCH, 2 + len(groups), width), np.float32)
-        add_context(said.reshape(-1, width)[:count], groups, voices, heard)
-        return heard.reshape(len(said), _BATCH, -1)
+    def __init__(self, weights: Mapping[str, Floats]) -> None:
+        self.weights = weights
+        self._layers = {}
+        for name in (key.removesuffix("_weight") for key in weights if key.endswith("_weight")):
+            matrix = weights[f"{name}_weight"].T
+            whole = np.arange(max(BLOCK, len(matrix))) % len(matrix)  # a layer fills whole vectors
+            bias = weights.get(f"{name}_bias", np.zeros(len(matrix)))
+            self._layers[name] = Layer(matrix[whole, None, None], bias[whole], rectified=False)
 
-    return np.asarray(forward(weights, batches, context).reshape(-1)[:count])
+    def __call__(self, inputs: Floats, groups: Indices, sizes: Floats) -> Floats:
+        """`inputs` are squashed rows, and each row of `groups` parts the blocks in one way."""
+        voices = np.sqrt(sizes)
+
+        def context(said: Floats) -> Floats:
+            heard = np.empty((len(said), 2 + len(groups), said.shape[1]), np.float32)
+            add_context(said, groups, voices, heard)
+            return heard.reshape(len(said), -1)
+
+        return np.asarray(forward(np.ascontiguousarray(inputs), self._apply, context))
+
+    def _apply(self, name: str, rows: Floats) -> Floats:
+        layer = self._layers[name]
+        out = np.empty((len(rows), layer.outputs), np.float32)
+        layer.fill(out[None], 0, rows[None], 0)
+        return out

@@ -11,7 +11,7 @@ from imgfilter.errors import SetupError
 from imgfilter.forest import Forest
 from imgfilter.text.features import Features
 from imgfilter.text.measures import Floats
-from imgfilter.text.network import run_network, squash
+from imgfilter.text.network import Network, squash
 
 WEIGHTS = Path(__file__).with_name("scorer.npz")
 VERSION = 2
@@ -24,7 +24,7 @@ _CONFORMITY = 0.6  # how far a block follows those styled like it, such as the o
 class Scorer:
     lexicon: Floats
     forest: Forest
-    networks: list[dict[str, Floats]]
+    networks: list[Network]
 
     @classmethod
     def load(cls, path: Path) -> Self:
@@ -34,10 +34,12 @@ class Scorer:
             raise SetupError(f"{path} was trained for another version of imgfilter; reinstall imgfilter")
         lexicon = arrays.pop("lexicon") * np.float32(LEXICON_STEP)
         forest = Forest(arrays.pop("features"), arrays.pop("thresholds"), arrays.pop("leaves"))
-        return cls(lexicon, forest, [dict(zip(arrays, one, strict=True)) for one in zip(*arrays.values(), strict=True)])
+        networks = [Network(dict(zip(arrays, one, strict=True))) for one in zip(*arrays.values(), strict=True)]
+        return cls(lexicon, forest, networks)
 
     def save(self, path: Path) -> None:
-        arrays: dict[str, Any] = {name: [network[name] for network in self.networks] for name in self.networks[0]}
+        weights = [network.weights for network in self.networks]
+        arrays: dict[str, Any] = {name: [each[name] for each in weights] for name in weights[0]}
         lexicon = np.rint(self.lexicon / LEXICON_STEP).astype(np.int8)
         np.savez_compressed(path, version=VERSION, lexicon=lexicon, **asdict(self.forest), **arrays)
 
@@ -45,7 +47,7 @@ class Scorer:
         """For each block of text, the probability that it belongs to the body."""
         rows = features.rows(self.lexicon)
         inputs = squash(rows)
-        votes = [run_network(network, inputs, features.groups, features.page.sizes) for network in self.networks]
+        votes = [network(inputs, features.groups, features.page.sizes) for network in self.networks]
         odds = np.stack([self.forest.predict(rows), *votes]) + _LENIENCY
         own, sizes, styles = 0.5 + 0.5 * np.tanh(odds / 2).mean(axis=0), features.page.sizes, features.styles
         shared = (np.bincount(styles, own * sizes) / np.bincount(styles, sizes))[styles]

@@ -7,7 +7,7 @@ import numpy as np
 import torch
 
 from imgfilter.text.measures import Floats
-from imgfilter.text.network import ROUNDS, forward, squash
+from imgfilter.text.network import ROUNDS, Network, forward, squash
 from training.text.examples import Example
 
 WIDTH, MESSAGE = 64, 16
@@ -24,6 +24,10 @@ def _initial(features: int, groupings: int) -> dict[str, torch.Tensor]:
     weights = {f"{name}_weight": (2 * torch.rand(shape) - 1) / shape[0] ** 0.5 for name, shape in shapes.items()}
     weights |= {f"{name}_bias": torch.zeros(shape[1]) for name, shape in shapes.items() if "hear" not in name}
     return {name: tensor.requires_grad_() for name, tensor in weights.items()}
+
+
+def _layer(weights: dict[str, torch.Tensor], name: str, values: torch.Tensor) -> torch.Tensor:
+    return values @ weights[f"{name}_weight"] + weights.get(f"{name}_bias", 0)
 
 
 def _sums(values: torch.Tensor, groups: torch.Tensor) -> torch.Tensor:
@@ -47,7 +51,7 @@ def _loss(odds: torch.Tensor, labels: torch.Tensor, sizes: torch.Tensor, pages: 
     return entropy / PAGES_PER_STEP - f1.mean()
 
 
-def fit_network(examples: Sequence[Example], tables: Sequence[Floats], seed: int) -> dict[str, Floats]:
+def fit_network(examples: Sequence[Example], tables: Sequence[Floats], seed: int) -> Network:
     torch.set_num_threads(1)
     torch.manual_seed(seed)
     random = np.random.default_rng(seed)
@@ -74,7 +78,7 @@ def fit_network(examples: Sequence[Example], tables: Sequence[Floats], seed: int
     schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, LEARNING_RATE, len(steps), pct_start=0.15)
     for chosen in steps:
         rows, groups, labels, sizes, pages = batch(chosen)
-        odds = forward(weights, rows, partial(context, groups.T.contiguous(), sizes.sqrt()))
+        odds = forward(rows, partial(_layer, weights), partial(context, groups.T.contiguous(), sizes.sqrt()))
         optimiser.zero_grad()
         _loss(odds, labels, sizes, pages).backward()
         torch.nn.utils.clip_grad_norm_(weights.values(), 1.0)
@@ -85,4 +89,4 @@ def fit_network(examples: Sequence[Example], tables: Sequence[Floats], seed: int
     # The first layer takes over the standardising.
     fitted["input_weight"] /= spread[:, None]
     fitted["input_bias"] -= mean @ fitted["input_weight"]
-    return fitted
+    return Network(fitted)
