@@ -103,16 +103,16 @@ def pages(folder: Path, times: int):
 
 def text(folder: Path, times: int):
     paths = inputs.write_pages(folder, 100 * times)
-    peer = "trafilatura", script(peers.trafilatura, folder)
-    yield (
-        "library",
-        lambda: [imgfilter.clean(p.read_bytes()).text for p in paths],
-        peer[0],
-        partial(peers.trafilatura, folder),
-    )
-    yield "command", command("extract", *paths, "--text-only", "-o", "{out}"), *peer
+
+    def library():
+        return [imgfilter.clean(path.read_bytes()).text for path in paths]
+
+    yield "library", library, "trafilatura's text", partial(peers.trafilatura, folder)
+    peer, in_full = "trafilatura's Markdown", script(peers.trafilatura_in_full, folder)
+    yield "command", command("extract", *paths, "--text-only", "-o", "{out}"), peer, in_full
     with served(paths) as url:
-        yield "Scrapy", crawl(url, "IMGFILTER_TEXT_ONLY=1"), *peer
+        swapped = json.dumps({"imgfilter.crawlers.scrapy.Addon": None, "bench.peers.TrafilaturaAddon": 0})
+        yield "Scrapy", crawl(url, "IMGFILTER_TEXT_ONLY=1"), f"{peer} in Scrapy", crawl(url, f"ADDONS={swapped}")
 
 
 def split(folder: Path, times: int):

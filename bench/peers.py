@@ -5,6 +5,9 @@ import re
 import sys
 from pathlib import Path
 
+# What trafilatura needs to give about as much as a record holds.
+IN_FULL = {"output_format": "markdown", "with_metadata": True, "include_links": True, "include_images": True}
+
 
 def median(pixels):
     from scipy import ndimage
@@ -68,11 +71,27 @@ def screenshots(urls, at_a_time: int) -> None:
     asyncio.run(run())
 
 
-def trafilatura(folder) -> None:
+def trafilatura(folder, settings=None) -> None:
     from trafilatura import extract
 
     for path in Path(folder).glob("*.html"):
-        extract(path.read_bytes())
+        extract(path.read_bytes(), **settings or {})
+
+
+def trafilatura_in_full(folder) -> None:
+    trafilatura(folder, IN_FULL)
+
+
+class TrafilaturaAddon:
+    """In place of imgfilter's, for the same Scrapy spider."""
+
+    def update_settings(self, settings) -> None:
+        settings["SPIDER_MIDDLEWARES"][TrafilaturaAddon] = 1
+
+    def process_spider_input(self, response) -> None:
+        from trafilatura import extract
+
+        extract(response.body, **IN_FULL)
 
 
 def svm(path) -> None:

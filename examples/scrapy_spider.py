@@ -14,6 +14,7 @@ class SiteSpider(scrapy.Spider):
     name = "site"
     custom_settings: ClassVar = {
         "ADDONS": {"imgfilter.crawlers.scrapy.Addon": 0},
+        "LOG_LEVEL": "INFO",  # the default would print each page's whole record
         "ROBOTSTXT_OBEY": True,
         "TELNETCONSOLE_ENABLED": False,
     }

@@ -127,7 +127,8 @@ class _Stage:
         self._collector = Collector(
             crawler.settings.get("IMGFILTER_OUTPUT", "imgfilter-out"), **_read(crawler.settings)
         )
-        self._threads = ThreadPoolExecutor(_PAGES_AT_ONCE)
+        # With no browser to wait for, more threads would only fight over the interpreter.
+        self._threads = ThreadPoolExecutor(1 if self._collector.options.text_only else _PAGES_AT_ONCE)
         self.by_item = WeakValueDictionary[int, Response]()
         self._by_url = WeakValueDictionary[str, Response]()
         self._lines = WeakKeyDictionary[Response, asyncio.Future[Line]]()
