@@ -1,6 +1,5 @@
 """What a batch itself costs: memory and time as inputs grow, resuming, and the Dask client's time for each input."""
 
-import argparse
 import json
 import os
 import subprocess
@@ -15,7 +14,8 @@ import numpy as np
 import psutil
 from PIL import Image
 
-from bench.measuring import ROOT, print_table
+from bench.measuring import ROOT, corpus_parser, print_table, write_corpus_screenshots
+from training.text.examples import read_pages
 
 
 @contextmanager
@@ -65,10 +65,34 @@ def measure(*arguments: object) -> tuple[float, float, float]:
     return time.perf_counter() - began, cpu, peak / 2**20
 
 
+def client_cost(address: str, paths: list[Path], *flags: str) -> str:
+    """The client's CPU milliseconds for each input after the first."""
+    with tempfile.TemporaryDirectory() as out:
+        one, every = (
+            measure(*some, "-o", f"{out}/{len(some)}", "--scheduler", address, "--offline", *flags)[1]
+            for some in (paths[:1], paths)
+        )
+    return f"{1000 * (every - one) / (len(paths) - 1):.1f}"
+
+
+def client_costs(root: Path, small: Path, corpus: Path) -> Iterator[tuple[str, str]]:
+    with dask_cluster(2) as (address, _):
+        yield "small screenshots", client_cost(address, list(small.iterdir()))
+        if not corpus.is_dir():
+            return
+        yield "the corpus's screenshots", client_cost(address, list(write_corpus_screenshots(corpus, root / "real", 2)))
+        pages = {root / f"{page['id']}.html": page["html"] for page in read_pages(corpus)[::5]}
+        for path, html in pages.items():
+            path.write_text(html, "utf-8")
+        yield "its HTML, as text alone", client_cost(address, list(pages), "--text-only")
+        yield "its saved pages", client_cost(address, sorted(corpus.glob("pages/*.mhtml")))
+
+
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = corpus_parser(__doc__)
     parser.add_argument("--inputs", type=int, default=1000, help="the smaller batch; the larger has ten times as many")
-    number = parser.parse_args().inputs
+    arguments = parser.parse_args()
+    number = arguments.inputs
     with tempfile.TemporaryDirectory() as temporary:
         root, rows = Path(temporary), []
         for size in number, 10 * number:
@@ -77,13 +101,7 @@ def main() -> None:
             again = measure(*command)[0]
             rows.append([f"{size:,}", f"{seconds:.1f}", f"{1000 * cpu / size:.2f}", f"{peak:.0f}", f"{again:.1f}"])
         print_table(["screenshots", "seconds", "main process, CPU ms each", "peak MB", "seconds to resume"], rows)
-        with dask_cluster(2) as (address, _):
-            idle = measure(root / str(number) / "0.png", "-o", root / "one", "--scheduler", address)[1]
-            cpu = measure(root / str(number), "-o", root / "all", "--scheduler", address)[1]
-        each = (cpu - idle) / (number - 1)
-        print_table(
-            ["Dask client, CPU ms each", "inputs a second at most"], [[f"{1000 * each:.2f}", f"{1 / each:.0f}"]]
-        )
+        print_table(["inputs", "Dask client, CPU ms each"], client_costs(root, root / str(number), arguments.corpus))
 
 
 if __name__ == "__main__":

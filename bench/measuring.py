@@ -1,6 +1,8 @@
 """What the benchmarks share."""
 
 import argparse
+import io
+import json
 import sys
 import time
 from collections.abc import Callable, Iterable, Sequence
@@ -22,6 +24,21 @@ def corpus_tool(corpus: Path, name: str) -> ModuleType:
     """A scorer or a peer from the folder `tools` beside the corpus."""
     sys.path.append(str(corpus.parent / "tools"))
     return import_module(name)
+
+
+def write_corpus_screenshots(corpus: Path, folder: Path, copies: int) -> dict[Path, dict]:
+    """The corpus's screenshots as PNG files, each with its label."""
+    from PIL import Image
+
+    folder.mkdir(exist_ok=True)
+    labels = {}
+    for source in sorted(corpus.glob("screenshots/*.webp")):
+        file = io.BytesIO()
+        Image.open(source).convert("RGB").save(file, "PNG")
+        for copy in range(copies):
+            (path := folder / f"{source.stem}-{copy}.png").write_bytes(file.getvalue())
+            labels[path] = json.loads(source.with_suffix(".json").read_text())
+    return labels
 
 
 def seconds(job: Callable[[], object], repeats: int = 3) -> float:

@@ -1,7 +1,6 @@
 """The speed of the whole path from PNG screenshots to crops, on one core, beside Pillow and OpenCV."""
 
 import io
-import json
 import subprocess
 import sys
 import tempfile
@@ -13,7 +12,7 @@ import cv2
 import numpy as np
 from PIL import Image
 
-from bench.measuring import corpus_parser, print_table, seconds
+from bench.measuring import corpus_parser, print_table, seconds, write_corpus_screenshots
 from bench.peers import opencv
 from imgfilter import find_pictures
 
@@ -60,13 +59,8 @@ def main() -> None:
     arguments = parser.parse_args()
     cv2.setNumThreads(1)
     with tempfile.TemporaryDirectory() as inputs, tempfile.TemporaryDirectory() as out:
-        folder, pages = Path(inputs), {}
-        for source in sorted(arguments.corpus.glob("screenshots/*.webp")):
-            file = io.BytesIO()
-            Image.open(source).convert("RGB").save(file, "PNG")
-            for copy in range(arguments.copies):
-                (path := folder / f"{source.stem}-{copy}.png").write_bytes(file.getvalue())
-                pages[path] = json.loads(source.with_suffix(".json").read_text())
+        folder = Path(inputs)
+        pages = write_corpus_screenshots(arguments.corpus, folder, arguments.copies)
         distinct = list(pages)[:: arguments.copies]
         print_table(["Pillow decodes, Mpx/s", "find_pictures, Mpx/s", "its time to Pillow's"], detection(distinct))
         print_table(["page", "find_pictures, Mpx/s", "memory to the decoded image"], heights(distinct))

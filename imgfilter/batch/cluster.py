@@ -16,6 +16,9 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+from numpy.typing import NDArray
+
 from imgfilter.errors import ArgumentError, ImgfilterError, SetupError
 from imgfilter.options import Options
 from imgfilter.pipeline import Extractor
@@ -23,6 +26,8 @@ from imgfilter.pipeline.work import Outcome, failure, work
 from imgfilter.sources.bundle import PageBundle, bundle
 from imgfilter.store import Task
 from imgfilter.version import __version__
+
+_Load = NDArray[np.uint8]
 
 _SHIPPED = ("model", "storage_state")
 _PARCELS_PER_THREAD, _LEAST_PARCELS = 3, 4
@@ -52,7 +57,7 @@ class _Parcel:
     """The trips of one Dask task, which costs us several times what an input does."""
 
     trips: list[_Trip] = field(default_factory=list)
-    loads: list[bytes] = field(default_factory=list)
+    loads: list[_Load] = field(default_factory=list)
     size: int = 0
     is_trial: bool = False
     """It holds one input alone, to learn whether that is what killed workers."""
@@ -115,10 +120,10 @@ class Cluster:
         self._client.close()
 
     def _add(self, trip: _Trip) -> None:
-        source, parcel = bundle(trip.task.source, trip.asked), self._open
+        source, parcel = bundle(trip.task.source, trip.asked, text_only=self._options.text_only), self._open
         trip.known = set(source.files) if isinstance(source, PageBundle) else None
         parcel.trips.append(trip)
-        parcel.loads.append(pickle.dumps((source, trip.task.folder)))
+        parcel.loads.append(_load((source, trip.task.folder)))
         parcel.size += len(parcel.loads[-1])
         if (
             len(parcel.trips) >= min(_PARCEL_INPUTS, _PARCEL_SECONDS / self._seconds_each)
@@ -131,7 +136,7 @@ class Cluster:
             return
         parcel, self._open = self._open, _Parcel()
         key = f"imgfilter-{uuid.uuid4().hex}"
-        future = self._client.submit(_work, self._job, self._setup, pickle.dumps(parcel.loads), key=key)
+        future = self._client.submit(_work, self._job, self._setup, *parcel.loads, key=key)
         parcel.loads.clear()
         self._sent[future] = parcel
         self._bytes += parcel.size
@@ -143,7 +148,7 @@ class Cluster:
         parcel = self._sent.pop(future)
         self._bytes -= parcel.size
         try:
-            seconds, outcomes = pickle.loads(future.result())
+            seconds, outcomes = pickle.loads(future.result().data)
         except KilledWorker:  # Dask has tried several, and blames all that they held
             if parcel.is_trial:
                 task = parcel.trips[0].task
@@ -177,15 +182,20 @@ class Cluster:
             raise SetupError(f"the scheduler at {self._address} is gone; the same command goes on from here")
 
 
-def _work(job: str, setup: bytes, loads: bytes) -> bytes:
-    """On a worker: the seconds that an input took, and the outcomes. As bytes, which Dask does not look into."""
+def _load(value: object) -> _Load:
+    """Dask neither looks into an array nor copies it."""
+    return np.frombuffer(pickle.dumps(value), np.uint8)
+
+
+def _work(job: str, setup: bytes, *loads: _Load) -> _Load:
+    """On a worker: the seconds that an input took, and the outcomes."""
     with _lock:
         if job not in _extractors:
             _extractors[job] = _extractor(*pickle.loads(setup))
         extractor = _extractors[job]
     began = time.perf_counter()
-    outcomes = [work(extractor, *pickle.loads(load)) for load in pickle.loads(loads)]
-    return pickle.dumps(((time.perf_counter() - began) / len(outcomes), outcomes))
+    outcomes = [work(extractor, *pickle.loads(load.data)) for load in loads]
+    return _load(((time.perf_counter() - began) / len(outcomes), outcomes))
 
 
 def _extractor(options: Options, files: dict[str, bytes]) -> Extractor:

@@ -1,6 +1,5 @@
 """Worker processes on this machine. They only compute: the parent alone writes, so an orphan can do no harm."""
 
-import ctypes
 import multiprocessing
 import os
 import signal
@@ -12,6 +11,7 @@ from contextlib import suppress
 from functools import partial
 from multiprocessing.connection import Connection, wait
 
+from imgfilter.batch.memory import keep_freed_memory
 from imgfilter.options import Options
 from imgfilter.pipeline import Extractor
 from imgfilter.pipeline.work import Outcome, failure, work
@@ -22,7 +22,6 @@ from imgfilter.store import Task
 _PAGES_PER_CORE, _CORES_PER_BROWSER = 2, 2
 _QUEUED = 2  # tasks that only compute: one at work, and the next at hand
 _CLOSING_SECONDS = 8
-_MALLOC_SETTINGS = {-1: 192 << 20, -3: 32 << 20, -8: 1}  # M_TRIM_THRESHOLD, M_MMAP_THRESHOLD, M_ARENA_MAX
 
 
 class _Worker:
@@ -119,20 +118,13 @@ class Processes:
         return [(task, failure(task.source, self._options, "crash", detail)) for task in worker.tasks.values()]
 
 
-def _keep_freed_memory() -> None:
-    """glibc would give each image's memory back to the system, and fault it in again: 6% of a screenshot's time."""
-    if sys.platform == "linux" and (tune := getattr(ctypes.CDLL(None), "mallopt", None)):
-        for setting, value in _MALLOC_SETTINGS.items():
-            tune(setting, value)
-
-
 def _serve(pipe: Connection, options: Options, inherited: list[Connection]) -> None:
     """Work until the parent hangs up or dies."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
     for end in inherited:
         end.close()
-    _keep_freed_memory()
+    keep_freed_memory()
     extractor, sender = Extractor(options), ThreadPoolExecutor(1)
     pools = {False: ThreadPoolExecutor(1), True: ThreadPoolExecutor(_PAGES_PER_CORE * _CORES_PER_BROWSER)}
 

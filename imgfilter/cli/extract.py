@@ -23,8 +23,10 @@ def extract(inputs: list[str], output: Path, jobs: int | None, scheduler: str | 
     files, and a line in DIR/records.jsonl. Run the same command again to resume.
     """
     from imgfilter.batch import Batch
+    from imgfilter.batch.memory import keep_freed_memory
     from imgfilter.cli.progress import Progress, summarize
 
+    keep_freed_memory()
     batch = Batch(inputs, output, options, jobs=jobs, scheduler=scheduler)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:

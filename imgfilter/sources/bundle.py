@@ -14,15 +14,17 @@ from w3lib.url import safe_url_string
 
 from imgfilter.errors import InputError
 from imgfilter.model import Page, Pixels, Resource
-from imgfilter.sources.kinds import FailedSource, FileSource, Source, UrlSource, open_bytes
+from imgfilter.sources.kinds import MHTML_SUFFIXES, FailedSource, FileSource, Source, UrlSource, open_bytes
 
 MAX_BUNDLE_BYTES = 512 << 20
 
-_REFERENCE = re.compile(
-    rb"""(?:src|poster|<link\b[^>]{0,300}?href)\s*=\s*(?:"([^"]{1,999})"|'([^']{1,999})'|([^\s>"']{1,999}))"""
-    rb"""|url\(\s*["']?([^"')]{1,999})["')]""",
-    re.IGNORECASE,
-)
+# Each starts with a fixed word, which is searched for many times faster than a choice of words.
+_VALUE = rb"""\s*=\s*(?:"([^"]{1,999})"|'([^']{1,999})'|([^\s>"']{1,999}))"""
+_REFERENCES = [
+    *(re.compile(name + _VALUE) for name in (b"src", b"poster", rb"<link\b[^>]{0,300}?href")),
+    re.compile(rb"""url\(\s*["']?([^"')]{1,999})["')]"""),
+]
+_ELSEWHERE = (b"http:", b"https:", b"/", b"data:")
 
 
 @dataclass(frozen=True)
@@ -50,17 +52,19 @@ class PageBundle(Source):
         return replace(self.page, lookup=self.files.get)
 
 
-def bundle(source: Source, asked: Iterable[str] = ()) -> Source:
-    """The source with its bytes. A page brings the files that its markup names, and those at the URLs `asked`."""
+def bundle(source: Source, asked: Iterable[str] = (), *, text_only: bool = False) -> Source:
+    """The source with its bytes. A page to render brings the files that its markup names, and those `asked` for."""
     if isinstance(source, UrlSource):
         return source
     try:
-        if isinstance(source, FileSource) and source.is_screenshot:
+        if isinstance(source, FileSource) and (source.is_screenshot or source.path.suffix.lower() in MHTML_SUFFIXES):
             return _FileBundle(source.name, source.read(), source.path.suffix.lower())
         page = source.open() if isinstance(source, FileSource) or source.warc else None
         if not isinstance(page, Page):
             return source if not isinstance(source, FileSource) else _FileBundle(source.name, source.read(), "")
-        return PageBundle(source.name, replace(page, lookup=None), _files(page, asked), source.warc)
+        return PageBundle(
+            source.name, replace(page, lookup=None), {} if text_only else _files(page, asked), source.warc
+        )
     except InputError as error:
         return FailedSource(source.name, error.cause, error.detail)
 
@@ -83,9 +87,11 @@ def _files(page: Page, asked: Iterable[str]) -> dict[str, Resource | None]:
 
 def _references(base: str, text: Resource) -> list[str]:
     """A guess, which only saves the page from being opened again with what it asked for."""
-    urls = []
-    for match in _REFERENCE.finditer(text.body):
-        with suppress(ValueError):
-            url = urljoin(base, html.unescape(match[match.lastindex or 0].decode()).strip())
-            urls.append(safe_url_string(url.partition("#")[0].partition("?")[0] if url.startswith("file:") else url))
+    body, folded, is_local, urls = text.body, text.body.lower(), base.startswith("file:"), []
+    matches = (match for pattern in _REFERENCES for match in pattern.finditer(folded))
+    for address in dict.fromkeys(body[slice(*match.span(match.lastindex or 0))] for match in matches):
+        if not (is_local and address.startswith(_ELSEWHERE)):
+            with suppress(ValueError):
+                url = urljoin(base, html.unescape(address.decode()).strip())
+                urls.append(safe_url_string(url.partition("#")[0].partition("?")[0] if is_local else url))
     return urls
