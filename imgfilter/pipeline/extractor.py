@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 import threading
 import weakref
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, TypeAlias
@@ -143,12 +142,9 @@ class Extractor:
 
     def _warm_up(self) -> None:
         """Load the kernels while the browser starts, so that neither counts against a page's time-out."""
-        renderer = self._renderer()
-        with ThreadPoolExecutor(1) as pool:
-            starting = pool.submit(lambda: renderer.run(renderer.browser.start()))
+        with self._renderer().starting():
             load_text_kernels()
             load_picture_kernels(self.options)
-            starting.result()
         self._is_warm = True
 
     def _from_screenshot(self, record: Record, pixels: Pixels) -> Record:

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any, get_args
 from imgfilter.errors import ArgumentError, InputError
 from imgfilter.model import Page
 from imgfilter.options import Options, read_window
+from imgfilter.pipeline.warming import load_text_kernels
 from imgfilter.render.login import Login
 from imgfilter.render.renderer import Renderer, View
 from imgfilter.sources import Source, as_source
@@ -67,7 +68,10 @@ def _opened(source: Source, options: Options) -> Iterator[View]:
     if not isinstance(page := source.open(), Page):
         raise InputError(source.name, "not a page", "a screenshot has no blocks to split; give HTML, MHTML or a URL")
     options = replace(options, scale=1)  # areas are in CSS pixels
-    with closing(Renderer(options, Login(options))) as renderer, renderer.open(page) as view:
-        if view.layout.truncated:
-            logging.getLogger("imgfilter").warning("%s goes on below %d px.", source.name, view.layout.height)
-        yield view
+    with closing(Renderer(options, Login(options))) as renderer:
+        with renderer.starting():
+            load_text_kernels()
+        with renderer.open(page) as view:
+            if view.layout.truncated:
+                logging.getLogger("imgfilter").warning("%s goes on below %d px.", source.name, view.layout.height)
+            yield view

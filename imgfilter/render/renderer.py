@@ -13,6 +13,7 @@ import sys
 import threading
 import time
 from collections.abc import Awaitable, Coroutine, Iterable, Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -53,6 +54,14 @@ class Renderer:
         self._stop = asyncio.Event()
         self._thread = threading.Thread(target=self._serve, name="imgfilter-browser", daemon=True)
         self._thread.start()
+
+    @contextmanager
+    def starting(self) -> Iterator[None]:
+        """Start the browser while the block runs."""
+        with ThreadPoolExecutor(1) as pool:
+            started = pool.submit(lambda: self.run(self.browser.start()))
+            yield
+            started.result()
 
     @contextmanager
     def open(self, page: Page) -> Iterator[View]:
