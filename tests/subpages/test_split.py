@@ -9,6 +9,7 @@ from PIL import Image
 from playwright.sync_api import sync_playwright
 
 import imgfilter
+from bench.measuring import CORPUS
 from imgfilter.render.locate import find_browser
 from imgfilter.subpages import joining, site_files
 from tests import command
@@ -183,13 +184,13 @@ def test_the_command_replaces_only_its_own_files(story, tmp_path):
     assert [(tmp_path / name).read_text() for name in ("notes.txt", "index.html")] == ["mine", "edited"]
 
 
-@pytest.mark.skipif(not command.CORPUS.is_dir(), reason="needs the corpus")
+@pytest.mark.skipif(not CORPUS.is_dir(), reason="needs the corpus")
 def test_accuracy():
     pytest.importorskip("lightgbm")
     from bench.measuring import corpus_tool
     from bench.split import accuracy
     from training.segments import marked_pages
 
-    row = next(accuracy(corpus_tool(command.CORPUS, "score_segments"), list(marked_pages(command.CORPUS))))
+    row = next(accuracy(corpus_tool(CORPUS, "score_segments"), list(marked_pages(command.CORPUS))))
     assert float(row[1]) >= 0.75
     assert float(row[-1].rstrip("%")) >= 90
