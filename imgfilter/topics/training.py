@@ -23,6 +23,7 @@ Indices: TypeAlias = NDArray[np.intp]
 
 _FOLDS, _FOLDS_OF_MANY, _MANY_PAGES = 5, 3, 2500
 _SHARPNESS_RANGE, _UNCHECKED_SHARPNESS = (0.01, 30), 1.0
+_CLEAR_GAIN = 0.02  # of macro-F1
 _SITE_SHARE = 0.5  # of a class; if one site holds more, folds by site would leave too little to learn it from
 
 
@@ -31,6 +32,7 @@ class Trial(NamedTuple):
 
     steps: Steps
     f1: float
+    right: int
     scores: Floats
 
 
@@ -86,7 +88,9 @@ class Training:
             if switches[step] is None and self._folds and self._can_tell(step):
                 trial = self._try(best.steps | {step})
                 self.gains[step] = trial.f1 - best.f1
-                best = trial if trial.f1 > best.f1 else best
+                # A small class moves macro-F1 by luck, so a small gain must not cost right answers.
+                least = _CLEAR_GAIN if trial.right < best.right else 0
+                best = trial if self.gains[step] > least else best
         return best
 
     def _can_tell(self, step: str) -> bool:
@@ -101,13 +105,15 @@ class Training:
         if not vectors.nnz:
             raise ArgumentError("the pages have no words to learn from")
         if not self._folds:
-            return Trial(steps, 0, np.zeros(0))
+            return Trial(steps, 0, 0, np.zeros(0))
         parts = []
         for known, kept_out in self._folds:
             head = fit_head(vectors[known], self._labels[known], steps, self._max_features)
             parts.append(head.scores(head.inputs(vectors[kept_out])))
         scores = np.concatenate(parts)
-        return Trial(steps, float(f1_score(self._truth, scores.argmax(axis=1), average="macro")), scores)
+        found = scores.argmax(axis=1)
+        f1 = float(f1_score(self._truth, found, average="macro"))
+        return Trial(steps, f1, int((found == self._truth).sum()), scores)
 
     def _fit(self, trial: Trial) -> Head:
         vectors = self._collection.vectors(trial.steps)[: len(self._labels)]
