@@ -13,6 +13,10 @@ class SetupError(ImgfilterError):
     """The machine lacks something, such as a browser or an extra. The message names the command that gets it."""
 
 
+class NoOcrError(SetupError):
+    """The ocr extra is missing. Unlike other faults of the set-up, this need not stop the pages of a batch."""
+
+
 class InputError(ImgfilterError):
     """One input cannot be processed. In a batch it becomes an error record, and the rest go on.
 

@@ -6,7 +6,7 @@ import logging
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
-from imgfilter.errors import ImgfilterError, InputError
+from imgfilter.errors import ImgfilterError, InputError, NoOcrError
 from imgfilter.model import Page, Pixels, Resource
 from imgfilter.options import Options
 from imgfilter.pipeline.extractor import Extractor
@@ -54,6 +54,10 @@ def work(extractor: Extractor, source: Source, folder: str) -> Outcome:
     try:
         record = extractor.extract(_Watched(source.name, source, asked) if watched else source)
         return Outcome(pack_with_fingerprints(record, folder), frozenset(asked), record.retry_after)
+    except NoOcrError as error:
+        if extractor.options.ocr:
+            raise
+        return failure(source, extractor.options, "no OCR", str(error))
     except ImgfilterError:
         raise
     except Exception as error:

@@ -16,6 +16,7 @@ _SPECIAL = re.compile(r"[\\`*\[\]<|~_&!](?:(?<![_&!])|(?<=_)(?:(?<![^\W_]_)|(?![
 _LINE_START = re.compile(r"\d+(?=[.)](?:\s|$))|(?=[#>+=-])")
 _UNSAFE_IN_TARGET = re.compile(r"[\s()<>\\|\"`]")
 _LANGUAGE = re.compile(r"\b(?:language|lang|highlight)-([\w+#]+)")
+_OUTSIDE_STARS = "，。、；：！？“”‘’（）《》「」【】…"  # between such a mark and a letter, stars would be plain text
 _CELL_BLOCKS = 3  # a cell with more blocks than this lays out a page
 
 
@@ -40,9 +41,9 @@ def _ticks(code: str, least: int) -> str:
     return "`" * max([least, *(len(run) + 1 for run in re.findall("`+", code))])
 
 
-def _wrap(text: str, before: str, after: str) -> str:
-    """Put marks around the text, inside its outer white space."""
-    core = text.strip()
+def _wrap(text: str, before: str, after: str, outside: str = "") -> str:
+    """Put marks around the text, inside its outer white space and any of the characters `outside`."""
+    core = text.strip().strip(outside).strip()
     return text.replace(core, before + core.replace(LINE_BREAK, " ") + after, 1) if core else text
 
 
@@ -165,7 +166,7 @@ class _Writer:
                 parts.append(_escape("".join(tree.runs[run] for run in group)))
             else:
                 parts += [self._picture(tree.owners[run]) for run in group]
-        return _wrap("".join(parts), stars, stars) if stars else "".join(parts)
+        return _wrap("".join(parts), stars, stars, _OUTSIDE_STARS) if stars else "".join(parts)
 
     def _picture(self, element: int) -> str:
         url = "" if element in self.noise else picture_address(self.tree, element, self.base)

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
-from imgfilter.errors import SetupError
+from imgfilter.errors import NoOcrError
 from imgfilter.model import Box, Pixels
 from imgfilter.text.tree import one_line
 
@@ -36,7 +36,7 @@ def _model(step: str) -> Any:
 
         path = max(str(path) for path in files("rapidocr").joinpath("models").iterdir() if f"_{step}" in path.name)
     except (ImportError, OSError, ValueError) as error:
-        raise SetupError("reading a screenshot's text needs the ocr extra: pip install 'imgfilter[ocr]'") from error
+        raise NoOcrError("reading a screenshot's text needs the ocr extra: pip install 'imgfilter[ocr]'") from error
     options = onnxruntime.SessionOptions()
     options.log_severity_level = 3
     options.intra_op_num_threads = 1 if step == "rec" else 0  # a line is too small to share, so lines go side by side

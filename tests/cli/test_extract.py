@@ -14,7 +14,7 @@ from imgfilter.store import read_records
 from imgfilter.store.files import folder_name
 from tests.batch.inputs import article, checked, photo, prose, screenshot, screenshots, start
 from tests.capture.pages import uri
-from tests.command import imgfilter
+from tests.command import SAMPLES, imgfilter, records_in
 
 
 def test_folder_of_screenshots(tmp_path):
@@ -180,3 +180,16 @@ def test_progress_bar_on_a_terminal(tmp_path, site):
     assert process.wait() == 130
     assert b"1 of 2 inputs" in shown
     assert list(checked(tmp_path)) == urls[:1]
+
+
+def test_without_ocr_a_query_fails_screenshots_and_goes_on_with_pages(tmp_path):
+    (tmp_path / "onnxruntime.py").write_text("raise ImportError")
+    inputs = SAMPLES / "screenshots" / "coffee.png", SAMPLES / "pages" / "journal.html", "--text-only"
+    lacking = os.environ | {"PYTHONPATH": str(tmp_path)}
+    result = imgfilter("extract", *inputs, "--query=rocket", "-o", tmp_path / "out", env=lacking)
+    assert (result.returncode, "imgfilter[ocr]" in result.stderr) == (1, True)
+    assert [(line["status"], line["cause"]) for line in records_in(tmp_path / "out")] == [
+        ("error", "no OCR"),
+        ("ok", None),
+    ]
+    assert imgfilter("extract", *inputs, "--ocr", "-o", tmp_path / "out", env=lacking).returncode == 2

@@ -273,3 +273,10 @@ def test_a_brief_story_in_a_portal_is_no_hub():
     article = clean(f"{head}<div class=c>{paragraphs(CHINESE)}</div>" + f"<div class=b><ul>{links}</ul></div>" * 4)
     assert article.page_type == "topic"
     assert article.text.removeprefix("北湾港口重新开放\n\n").split("\n\n") == CHINESE
+
+
+def test_bold_chinese_sentences_stay_bold():
+    markdown = clean(f"<p><b>港口重新开放。</b>{CHINESE[0]}据<b>《海滨日报》</b>报道</p>").markdown
+    shown = LexborHTMLParser(MarkdownIt().render(markdown))
+    assert [node.text() for node in shown.css("strong")] == ["港口重新开放", "海滨日报"]
+    assert "*" not in shown.text()
