@@ -1,13 +1,22 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint bench setup
+.PHONY: demo test test-computing test-rest lint bench setup
 
 demo: .venv/base setup
 	$(BIN)/imgfilter extract samples/pages/journal.html --offline
 
 test: .venv/dev setup
-	$(BIN)/pytest
+	$(MAKE) -j2 -k test-computing test-rest
+
+# These only compute, so they take the time that the others leave. Two processes must not fill one cache of kernels.
+COMPUTING := tests/pictures tests/text tests/topics tests/cli/test_filter.py tests/cli/test_start.py
+
+test-computing:
+	NUMBA_CACHE_DIR=$(CURDIR)/.venv/kernels nice -n 19 $(BIN)/pytest -q -p no:cacheprovider $(COMPUTING)
+
+test-rest:
+	$(BIN)/pytest -q $(addprefix --ignore=,$(COMPUTING))
 
 lint: .venv/dev
 	$(BIN)/ruff check
