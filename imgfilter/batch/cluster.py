@@ -79,7 +79,8 @@ class Cluster:
         self._sent: dict[Any, _Parcel] = {}
         self._seconds_each: float = _PARCEL_SECONDS
         self._ended = queue.SimpleQueue[Any]()
-        self._bytes, self._room, self._counted = 0, 0, -float("inf")
+        self._bytes, self._counted = 0, -float("inf")
+        self._threads: int | None = None
         for worker, found in self._client.run(version, "imgfilter", on_error="return").items():
             if found != __version__:
                 self._client.close()
@@ -88,19 +89,16 @@ class Cluster:
         self._setup = self._client.submit(bytes, pickle.dumps((options, files)), key=f"imgfilter-setup-{self._job}")
 
     def has_room(self, task: Task) -> bool:
-        if time.monotonic() > self._counted + _RECOUNT_SECONDS:  # clusters grow and shrink
-            self._check_connection()
-            threads = sum(self._client.nthreads().values())
-            if not threads and not self._room:
-                logging.getLogger("imgfilter").warning("The cluster has no worker yet. Waiting for one.")
-            self._room, self._counted = max(_PARCELS_PER_THREAD * threads, _LEAST_PARCELS), time.monotonic()
-        return len(self._sent) < self._room and self._bytes < _MOST_BYTES
+        self._count_threads()
+        room = max(_PARCELS_PER_THREAD * (self._threads or 0), _LEAST_PARCELS)
+        return len(self._sent) < room and self._bytes < _MOST_BYTES
 
     def submit(self, task: Task) -> None:
         self._add(_Trip(task))
 
     def collect(self, timeout: float) -> list[tuple[Task, Outcome]]:
         self._check_connection()
+        self._count_threads()
         self._send_open()
         if self._suspects and not any(parcel.is_trial for parcel in self._sent.values()):
             self._open.is_trial = True
@@ -118,6 +116,14 @@ class Cluster:
             self._client.cancel(list(self._sent))
             self._client.run(_end_job, self._job, on_error="ignore")
         self._client.close()
+
+    def _count_threads(self) -> None:
+        if time.monotonic() > self._counted + _RECOUNT_SECONDS:  # clusters grow and shrink
+            self._check_connection()
+            threads = sum(self._client.nthreads().values())
+            if not threads and self._threads != 0:
+                logging.getLogger("imgfilter").warning("The cluster has no worker. Waiting for one.")
+            self._threads, self._counted = threads, time.monotonic()
 
     def _add(self, trip: _Trip) -> None:
         source, parcel = bundle(trip.task.source, trip.asked, text_only=self._options.text_only), self._open

@@ -47,7 +47,7 @@ def test_input_that_kills_its_workers(tmp_path):
         "import os, imgfilter.sources.bundle as b\nfrom imgfilter.sources.kinds import open_bytes as real\n"
         "b.open_bytes = lambda name, *rest: os._exit(1) if '001.png' in name else real(name, *rest)"
     )
-    patience = {"DASK_DISTRIBUTED__SCHEDULER__ALLOWED_FAILURES": "0"}  # each death takes seconds
-    with mock.patch.dict(os.environ, patience), dask_cluster(1, "--nanny", f"--preload={deadly}") as (address, _):
+    patience = {"DASK_DISTRIBUTED__SCHEDULER__ALLOWED_FAILURES": "0"}  # so it kills two: once, and once on trial
+    with mock.patch.dict(os.environ, patience), dask_cluster(3, f"--preload={deadly}") as (address, _):
         imgfilter("extract", folder, "-o", tmp_path / "out", "--scheduler", address)
     assert [line["cause"] for _, line in sorted(checked(tmp_path / "out").items())] == [None, "crash", None]

@@ -8,6 +8,7 @@ import signal
 import subprocess
 import sys
 import time
+from functools import partial
 
 import psutil
 import pytest
@@ -142,7 +143,8 @@ def test_a_file_system_that_fills_up(shots, tmp_path):
 
 
 def test_second_run_is_refused_and_ctrl_c_is_clean(shots, tmp_path, site):
-    first = start(site.add("/stalled", None), "-o", tmp_path, "--timeout=100", start_new_session=True)
+    heed = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)  # a shell's background job ignores it
+    first = start(site.add("/stalled", None), "-o", tmp_path, "--timeout=100", start_new_session=True, preexec_fn=heed)
     wait_until(lambda: site.requests)
     second = imgfilter("extract", shots, "-o", tmp_path)
     family = psutil.Process(first.pid).children(recursive=True)
