@@ -14,7 +14,7 @@ from w3lib.url import safe_url_string
 
 from imgfilter.errors import InputError
 from imgfilter.model import Page, Pixels, Resource
-from imgfilter.sources.kinds import MHTML_SUFFIXES, FailedSource, FileSource, Source, UrlSource, open_bytes
+from imgfilter.sources.kinds import FailedSource, FileSource, Source, UrlSource, open_bytes
 
 MAX_BUNDLE_BYTES = 512 << 20
 
@@ -57,7 +57,7 @@ def bundle(source: Source, asked: Iterable[str] = (), *, text_only: bool = False
     if isinstance(source, UrlSource):
         return source
     try:
-        if isinstance(source, FileSource) and (source.is_screenshot or source.path.suffix.lower() in MHTML_SUFFIXES):
+        if isinstance(source, FileSource) and source.is_screenshot:
             return _FileBundle(source.name, source.read(), source.path.suffix.lower())
         page = source.open() if isinstance(source, FileSource) or source.warc else None
         if not isinstance(page, Page):

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable
-from functools import lru_cache
 from typing import NamedTuple
 from urllib.parse import urljoin, urlsplit
 
@@ -19,7 +18,6 @@ class Link(NamedTuple):
     text: str
 
 
-@lru_cache(1024)  # the Markdown and the links ask for the same ones
 def absolute(base: str, address: str) -> str:
     """Resolve an address. One that is malformed or could run code gives the empty string."""
     if not (address := _CONTROLS.sub("", address).strip()):
@@ -40,7 +38,7 @@ def base_of(tree: Tree, url: str) -> str:
 def picture_address(tree: Tree, element: int, base: str) -> str:
     for name in _PICTURE_SOURCES:
         value = tree.get(element, name).strip()
-        if url := value and absolute(base, value.split(" ")[0].rstrip(",") if name.endswith("srcset") else value):
+        if url := absolute(base, value.split(" ")[0].rstrip(",") if name.endswith("srcset") else value):
             return url
     return ""
 

@@ -146,7 +146,7 @@ class _Writer:
         for anchor, runs in groupby(self.tree.runs_of(block), lambda run: self.anchors[self.tree.owners[run]]):
             text = "".join(self._styled(group, *style) for style, group in groupby(runs, self._style))
             address = self.tree.get(anchor, "href")
-            url = "" if not address or address.startswith("#") else absolute(self.base, address)
+            url = "" if address.startswith("#") else absolute(self.base, address)
             parts.append(_wrap(text, "[", f"]({_target(url)})") if url else text)
         return tidy("".join(parts))
 

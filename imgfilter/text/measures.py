@@ -74,7 +74,7 @@ def _indices(numbers: Iterable[int]) -> Indices:
 def _codes(strings: Sequence[str]) -> tuple[NDArray[np.uint32], Indices]:
     """All the characters, and where each string ends."""
     codes = np.frombuffer("".join(strings).encode("utf-32-le"), np.uint32)
-    return codes, np.fromiter(map(len, strings), np.int64, len(strings)).cumsum()
+    return codes, _indices(map(len, strings)).cumsum()
 
 
 def _scan(strings: Sequence[str], split_case: bool = False) -> tuple[Floats, Indices, Indices]:
