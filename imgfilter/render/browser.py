@@ -24,6 +24,8 @@ _FLAGS = (
     "--headless",
     "--hide-scrollbars",
     "--mute-audio",
+    # A pop-up can stop its opener from drawing frames, for which we would wait until the time-out.
+    "--block-new-web-contents",
     # The gate on loopback is the only way out.
     "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
     "--disable-quic",
@@ -39,6 +41,7 @@ _FLAGS = (
     "--default-tile-width=1344",
     "--default-tile-height=512",
 )
+_UNWANTED_FLAGS = ("--disable-popup-blocking",)  # Playwright's; a full browser blocks pop-ups in its own way
 _PHONE_AGENT = (
     "Mozilla/5.0 (Linux; Android 10; K) AppleWebKit/537.36 (KHTML, like Gecko) Chrome/{} Mobile Safari/537.36"
 )
@@ -69,7 +72,12 @@ class Browser:
         if not (program := find_browser()):
             raise SetupError("pages need Chromium, Chrome or Edge, and none was found; run `imgfilter doctor`")
         self._driver = await async_playwright().start()
-        settings: dict[str, Any] = {"executable_path": program, "args": _FLAGS, "headless": False}
+        settings: dict[str, Any] = {
+            "executable_path": program,
+            "args": _FLAGS,
+            "ignore_default_args": _UNWANTED_FLAGS,
+            "headless": False,
+        }
         # Chromium refuses to sandbox itself for root, and cannot where user namespaces are forbidden.
         if sys.platform != "linux" or os.geteuid() != 0:
             with suppress(Error):

@@ -55,7 +55,7 @@ class Tab:
         """The cause and detail of a fault after which calls to the tab may never be answered."""
         page.on("crash", lambda _: self._fail("crash", "the page's process died"))
         page.on("close", lambda _: self._fail("crash", "the browser died"))
-        self.context.on("page", _close_popup)
+        self.context.on("page", _close_popup)  # a full browser takes our wait for a selector as a click
 
     @classmethod
     async def open(cls, context: BrowserContext, gate: Gate, options: Options) -> Tab:

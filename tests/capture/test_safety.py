@@ -164,6 +164,14 @@ def test_nuisances_cost_nothing(hasty, site):
     assert (shown(record), record.missing, len(record.failed_pictures)) == ([1], 1, 1)
 
 
+def test_pop_ups_never_open(extractor, site):
+    body = """<a id=link href=/link target=_blank>Link</a><form id=form action=/form target=_blank></form>
+        <script>document.title = open('/script'); link.click(); form.submit(); setTimeout(() => 0, 300)</script>"""
+    record = extractor.extract(site.add("/", page(body + img(1))))
+    assert (shown(record), record.article.title) == ([1], "null")
+    assert not {"/link", "/form", "/script"} & set(site.paths)
+
+
 @pytest.mark.parametrize("text_only", [False, True])
 def test_network_faults_are_named(site, text_only):
     with Extractor(text_only=text_only, resolver=loopback_names) as extractor:
