@@ -17,6 +17,8 @@ from PIL import Image
 from bench.measuring import ROOT, corpus_parser, print_table, write_corpus_screenshots
 from training.text.examples import read_pages
 
+_CORES, _CLIENT_INPUTS = 200, 1500
+
 
 @contextmanager
 def dask_cluster(workers: int, *flags: str) -> Iterator[tuple[str, list[subprocess.Popen[bytes]]]]:
@@ -65,27 +67,33 @@ def measure(*arguments: object) -> tuple[float, float, float]:
     return time.perf_counter() - began, cpu, peak / 2**20
 
 
-def client_cost(address: str, paths: list[Path], *flags: str) -> str:
-    """The client's CPU milliseconds for each input after the first."""
-    with tempfile.TemporaryDirectory() as out:
-        one, every = (
-            measure(*some, "-o", f"{out}/{len(some)}", "--scheduler", address, "--offline", *flags)[1]
-            for some in (paths[:1], paths)
+def client_cost(address: str, paths: list[Path], *flags: str) -> tuple[str, str]:
+    """The client's CPU milliseconds for each input, and a worker's, both after the first."""
+    with tempfile.TemporaryDirectory() as scratch:
+        for copy in range(_CLIENT_INPUTS // len(paths)):
+            (folder := Path(scratch, "copies", str(copy))).mkdir(parents=True)
+            for path in paths:
+                (folder / path.name).symlink_to(path.resolve())
+        _, one, originals, copies = (
+            measure(inputs, "-o", f"{scratch}/{run}", "--scheduler", address, "--offline", *flags)
+            for run, inputs in enumerate((paths[0], paths[0], folder, folder.parent))
         )
-    return f"{1000 * (every - one) / (len(paths) - 1):.1f}"
+    client = (copies[1] - one[1]) / ((copy + 1) * len(paths) - 1)
+    return f"{1000 * client:.1f}", f"{1000 * (originals[0] - one[0]) / (len(paths) - 1):.0f}"
 
 
-def client_costs(root: Path, small: Path, corpus: Path) -> Iterator[tuple[str, str]]:
-    with dask_cluster(2) as (address, _):
-        yield "small screenshots", client_cost(address, list(small.iterdir()))
+def client_costs(root: Path, corpus: Path) -> Iterator[tuple[str, ...]]:
+    with dask_cluster(1, f"--nthreads={_CORES}", f"--preload={ROOT / 'bench' / 'replay.py'}") as (address, _):
+        yield "small screenshots", *client_cost(address, list(write_screenshots(root / "small", 500).iterdir()))
         if not corpus.is_dir():
             return
-        yield "the corpus's screenshots", client_cost(address, list(write_corpus_screenshots(corpus, root / "real", 2)))
+        real = list(write_corpus_screenshots(corpus, root / "real", 1))
+        yield "the corpus's screenshots", *client_cost(address, real)
         pages = {root / f"{page['id']}.html": page["html"] for page in read_pages(corpus)[::5]}
         for path, html in pages.items():
             path.write_text(html, "utf-8")
-        yield "its HTML, as text alone", client_cost(address, list(pages), "--text-only")
-        yield "its saved pages", client_cost(address, sorted(corpus.glob("pages/*.mhtml")))
+        yield "its HTML, as text alone", *client_cost(address, list(pages), "--text-only")
+        yield "its saved pages", *client_cost(address, sorted(corpus.glob("pages/*.mhtml")))
 
 
 def main() -> None:
@@ -101,7 +109,7 @@ def main() -> None:
             again = measure(*command)[0]
             rows.append([f"{size:,}", f"{seconds:.1f}", f"{1000 * cpu / size:.2f}", f"{peak:.0f}", f"{again:.1f}"])
         print_table(["screenshots", "seconds", "main process, CPU ms each", "peak MB", "seconds to resume"], rows)
-        print_table(["inputs", "Dask client, CPU ms each"], client_costs(root, root / str(number), arguments.corpus))
+        print_table(["inputs", "Dask client, CPU ms each", "worker, ms each"], client_costs(root, arguments.corpus))
 
 
 if __name__ == "__main__":

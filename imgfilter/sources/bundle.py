@@ -15,6 +15,7 @@ from w3lib.url import safe_url_string
 from imgfilter.errors import InputError
 from imgfilter.model import Page, Pixels, Resource
 from imgfilter.sources.kinds import FailedSource, FileSource, Source, UrlSource, open_bytes
+from imgfilter.sources.mhtml import is_mhtml
 
 MAX_BUNDLE_BYTES = 512 << 20
 
@@ -56,12 +57,15 @@ def bundle(source: Source, asked: Iterable[str] = (), *, text_only: bool = False
     """The source with its bytes. A page to render brings the files that its markup names, and those `asked` for."""
     if isinstance(source, UrlSource):
         return source
+    whole: Source
     try:
-        if isinstance(source, FileSource) and source.is_screenshot:
-            return _FileBundle(source.name, source.read(), source.path.suffix.lower())
-        page = source.open() if isinstance(source, FileSource) or source.warc else None
+        if isinstance(source, FileSource):
+            whole = _FileBundle(source.name, source.read(), source.path.suffix.lower())
+            page = None if source.is_screenshot or is_mhtml(whole.data) else source.open()
+        else:
+            whole, page = source, source.open() if source.warc else None
         if not isinstance(page, Page):
-            return source if not isinstance(source, FileSource) else _FileBundle(source.name, source.read(), "")
+            return whole
         return PageBundle(
             source.name, replace(page, lookup=None), {} if text_only else _files(page, asked), source.warc
         )

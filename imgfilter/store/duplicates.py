@@ -133,7 +133,7 @@ def _pictures(line: Line) -> list[_Picture]:
         return []
     levels = np.frombuffer(b"".join(base64.b64decode(entry["fingerprint"]) for entry in entries), np.uint8)
     levels = levels.reshape(len(entries), -1)
-    projected = levels[:, : SIDE**2] @ _projections()
+    projected = (levels[:, None, : SIDE**2] @ _projections())[:, 0]  # row by row, or BLAS would set threads spinning
     own = (projected > 1e-3) @ (1 << np.arange(_HASH_BITS))
     doubtful = 1 << np.abs(projected).argsort(axis=1)[:, :_DOUBTFUL_BITS]
     hashes = own[:, None] ^ (doubtful @ _FLIPS.T)
