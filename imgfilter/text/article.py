@@ -44,12 +44,12 @@ class Article:
     @property
     def title(self) -> str:
         """The headline, without the site's name."""
-        return self._metadata.title
+        return self._metadata.title.text
 
     @property
     def headline(self) -> int | None:
         """The element of `tree` that shows the title."""
-        return self._metadata.headline
+        return self._metadata.title.headline
 
     @property
     def author(self) -> str | None:
@@ -118,7 +118,7 @@ class Article:
 
     @cached_property
     def _roles(self) -> Roles:
-        return Roles(self.tree, self.body, self._metadata.headline)
+        return Roles(self.tree, self.body, self.headline)
 
     @cached_property
     def _pictures(self) -> dict[int, Role]:

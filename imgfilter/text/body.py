@@ -4,16 +4,14 @@ import re
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from imgfilter.text.features import Features
 from imgfilter.text.measures import GROUP, Floats, Measures
+from imgfilter.text.mending import FRAME_GROUPS, Mask, bare_headings, missing_cells, missing_parts
 from imgfilter.text.regions import Region, Regions, region_of
 from imgfilter.text.scorer import Scorer
 from imgfilter.text.tree import PageType, Tree
-from imgfilter_kernels.markup import nearest_marked, sum_paths
-
-Mask = NDArray[np.bool_]
+from imgfilter_kernels.markup import sum_paths
 
 _LITTLE_PROSE = 60  # words: no more than an introduction
 _HUB_LINKS, _HUB_SHARE = 8, 0.5  # a hub has this many links, which make this share of its words
@@ -28,7 +26,6 @@ _TINY_WORDS = 40
 _FAINT_CHANCE = 0.15
 _SMALL_WORDS = 400
 _TEXT_GROUPS = [GROUP[name] for name in ("heading", "paragraph", "item", "cell")]
-_FRAME_GROUPS = [GROUP[name] for name in ("nav", "aside", "footer", "control")]
 
 
 class Body(NamedTuple):
@@ -46,13 +43,16 @@ def find_body(tree: Tree, scorer: Scorer) -> Body:
     # Rules may add only what the scorer has not ruled out, except on a small page, where it has little to go by.
     is_possible = (chances > _FAINT_CHANCE) | is_small
     kept = _choose(chances, page.sizes)
-    kept |= _complete(page, kept) & is_possible
+    kept |= missing_parts(features, kept) & is_possible
+    kept |= missing_cells(page, kept)
     if is_small:
         kept = _trim(tree, page, kept)
     page_type: PageType = "topic"
     if features.prose[kept & ~_teasers(features)].sum() < _LITTLE_PROSE or _is_hub(features, kept):
         widened, page_type = _widen(tree, features, kept)
         kept = widened & (kept | is_possible)
+    if page_type == "topic":
+        kept &= ~bare_headings(features, kept)
     return Body(page.blocks[kept].tolist(), page_type)
 
 
@@ -62,31 +62,6 @@ def _choose(chances: Floats, sizes: Floats) -> Mask:
     right = np.cumsum((chances * sizes)[order])
     best = np.argmax(right / (np.cumsum(sizes[order]) + right[-1]))
     return np.asarray(chances >= min(chances[order[best]], 0.5))
-
-
-def _complete(page: Measures, kept: Mask) -> Mask:
-    """Keep a list, a table row or a listing whole, and a heading with its text: they weigh too little to be learnt."""
-    kept = kept.copy()
-    plain = (page.shares[:, _FRAME_GROUPS].max(axis=1) < 0.5) & (page.shares[:, GROUP["link"]] < 0.5)
-    parts = page.groups[:, [GROUP["item"], GROUP["cell"], GROUP["code"]]].sum(axis=1) > 0
-    held = page.gather(np.stack([kept * page.sizes, page.sizes, np.ones_like(page.sizes)], axis=1))
-    part = nearest_marked(page.parents, parts)[page.boxes]
-    whole = page.parents[part]
-    is_row = (page.groups[part, GROUP["cell"]] > 0) & (held[whole, 2] > 1)
-    shares = held[:, 0] / np.maximum(held[:, 1], 0.5)
-    is_whole_kept = (shares[whole] > 0.5) | (is_row & (shares[page.parents[whole]] > 0.5))
-    kept |= plain & (part > 0) & ((held[part, 2] == 1) | (part == page.boxes) & ~is_row) & is_whole_kept
-    kept |= plain & (part > 0) & _amid_paragraphs(page, kept)
-    kept[:-1] |= (plain & (page.shares[:, GROUP["heading"]] > 0.5))[:-1] & kept[1:]
-    return kept
-
-
-def _amid_paragraphs(page: Measures, kept: Mask) -> Mask:
-    """The blocks that stand between two kept paragraphs of one container."""
-    paragraphs = np.flatnonzero(kept & (page.groups[page.boxes, GROUP["paragraph"]] > 0))
-    containers = np.concatenate([[-1], page.parents[page.boxes[paragraphs]], [-2]])
-    after = np.searchsorted(paragraphs, np.arange(len(kept))) + 1
-    return np.asarray(containers[after - 1] == containers[after])
 
 
 def _trim(tree: Tree, page: Measures, kept: Mask) -> Mask:
@@ -124,7 +99,7 @@ def _widen(tree: Tree, features: Features, kept: Mask) -> tuple[Mask, PageType]:
     """Judge a page that says little by all that lies inside the site's frame: its links, or its pictures."""
     page = features.page
     is_wrapper = features.held[:, 1] > 0.9 * features.held[0, 1]
-    is_wrapper &= ~page.groups[:, _FRAME_GROUPS].any(axis=1)
+    is_wrapper &= ~page.groups[:, FRAME_GROUPS].any(axis=1)
     regions = Regions(tree, set(np.flatnonzero(is_wrapper).tolist()))
     inside = np.array([not regions[owner] for owner in page.owners.tolist()]) & (page.shares[:, GROUP["control"]] < 0.5)
     inside[-1] &= not _is_notice(tree, page, -1)

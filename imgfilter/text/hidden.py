@@ -14,7 +14,7 @@ _FOLD_NAME = re.compile(
     r"accordion|collaps|faq|tab[-_]?(?:pane|content)|(?:expander|toggle)[-_]+content", re.IGNORECASE
 )
 _SEGMENT = re.compile(r"(.*)S(:[0-9a-f]+)")
-# A hidden part that is this long, in characters, and dwarfs the rest is the page itself, waiting for a script.
+# A hidden part that is this long, in bytes, and dwarfs the rest is the page itself, waiting for a script.
 _VEILED_LENGTH, _VEILED_RATIO = 500, 2
 
 
@@ -41,11 +41,11 @@ def veiled(hidden: Sequence[LexborNode], visible: str) -> set[int]:
 
 
 def _length(text: str) -> int:
-    return len(text) - text.count(" ") - text.count("\n") - text.count("\t")
+    return len(text.encode()) - text.count(" ") - text.count("\n") - text.count("\t")
 
 
 def _is_longer(node: LexborNode, least: int) -> bool:
-    if len(node.text()) < least:
+    if len(node.text().encode()) < least:
         return False
     node.strip_tags(["script", "style"], recursive=True)
     return _length(node.text()) >= least

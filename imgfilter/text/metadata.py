@@ -10,16 +10,25 @@ from contextlib import suppress
 from functools import cached_property
 from typing import Any
 
+from imgfilter.text.titles import Title, find_title
 from imgfilter.text.tree import Tree, one_line
 
-_TITLE_SEPARATOR = re.compile(r"\s+[-–—·•»/]+\s+|\s*(?:[|｜_]|::|--|——)\s*|(?<=[\u4e00-\u9fff])[-－—](?=\D)")
-_AUTHOR_NAME = re.compile(r"author|byline", re.IGNORECASE)
-_AUTHOR_LEAD = re.compile(r"^(?:(?:written |posted )?by\b:?|author:|作者\s*[:：]?)\s*", re.IGNORECASE)
-_AUTHOR_END = re.compile(r"\s*(?:[|·•/—]|\d|,? (?:on|in|at|[Pp]ublished|[Uu]pdated)\b|来源|來源|发布|时间|日期).*")
+_MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
+_AUTHOR_NAME = re.compile(
+    r"(?:author|byline)(?![-_]*(?:bio|butt|cred|date|desc|job|loc|role|stat|title))", re.IGNORECASE
+)
+_AUTHOR_LEAD = re.compile(r"^(?:(?:\w+ )?(?:[Bb]y(?![a-z])|BY\b):?|[Aa]uthor:|作者\s*[:：]?)\s*")
+_AUTHOR_END = re.compile(
+    r"\s*(?:[|·•/—»]|(?<![A-Za-z_\d])\d|\d+[-:./]\d|,? (?:on|in|at|[Pp]ublished|[Uu]pdated)\b"
+    r"|[来來]源|发[布表]|时间|日期|分享).*"
+)
+# A label, an address, a role in a thread, or what is left of a date.
+_NO_NAME = re.compile(
+    rf"http.*|.*[:：]|home|(?:\w+ )?author|(?:(?:mon|tue|wed|thu|fri|sat|sun),? )?(?:{'|'.join(_MONTHS)})", re.I
+)
 _BYLINE = re.compile(
     r"(?:^|[|·•] )[Bb]y ((?:[A-Z][\w.'’-]*(?: and | |$|(?=,))){2,5})|(?:作者|记者|記者)\s*[:：/ ]\s*([^\s|)）]+)"
 )
-_MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
 _MONTH = rf"(?P<month>{'|'.join(_MONTHS)})[a-z]*\.?"
 _YEAR, _DAY = r"(?P<year>(?:19|20)\d\d)", r"(?P<day>\d\d?)(?:st|nd|rd|th)?"
 _DATES = (
@@ -28,9 +37,11 @@ _DATES = (
     rf"\b{_DAY} {_MONTH},? {_YEAR}",
 )
 _DATE_NAMES = ("article:published_time", "datepublished", "pubdate", "publishdate", "date", "dc.date", "dcterms.date")
+_MEMBER_DATE = re.compile(r"\b(?:joined|join date|registered|founded|member since)\b|[注註][册冊]|加入", re.IGNORECASE)
+_LATER_DATE = re.compile(r"\W*(?:last |updated|edited|最[后後]|更新|编辑于)", re.IGNORECASE)
 _BYLINE_LENGTH, _BYLINE_REACH = 120, 8  # characters in a byline, and blocks between it and the body's start
+_LABEL_LENGTH = 14  # characters: too few to hold a date too
 _SCRIPTS = {"ja": "[\u3041-\u30fa]", "ko": "[\uac00-\ud7a3]", "zh": "[\u4e00-\u9fff]"}
-_HEADLINE_RUNS = 50  # an unclosed heading holds the rest of the page
 _SCRIPT_SHARE = 0.15
 _ENGLISH = re.compile(r"\b(?:the|and|of|to|that|with|is|for)\b")
 _ENGLISH_SPACING = 100  # English has one of those words in fewer characters than this
@@ -47,41 +58,14 @@ class Metadata:
         return next(filter(None, map(self._tags.get, names)), "")
 
     @cached_property
-    def headline(self) -> int | None:
-        """The heading that the page's title repeats, or else the `<h1>` that leads the body."""
-        tree = self._tree
-        titles = [title.casefold() for title in (self.declared("og:title", "twitter:title"), one_line(tree.title))]
-        site = self.declared("og:site_name")
-        short = (at for at in tree.find("h1", "h2", "h3") if len(tree.runs_in(at)) < _HEADLINE_RUNS)
-        headings = {at: text for at in short if (text := tree.text_in(at)) and text != site}
-        repeated = [
-            at
-            for at, text in headings.items()
-            if any(title.startswith(folded := text.casefold()) and 4 * len(text) > len(title) for title in titles)
-            or any(folded in title and 2 * len(text) > len(title) for title in titles)
-        ]
-        if repeated:
-            return max(repeated, key=lambda at: len(headings[at]))
-        body = set(self._body)
-        kept = [at for at in headings if tree.tags[at] == "h1" and body.intersection(tree.blocks_in(at))]
-        return kept[0] if len(kept) == 1 and tree.blocks_in(kept[0])[0] in self._body[:_BYLINE_REACH] else None
-
-    @cached_property
-    def title(self) -> str:
-        if self.headline is not None:
-            return self._tree.text_in(self.headline)
-        title = self.declared("og:title", "twitter:title") or one_line(self._tree.title)
-        if not title:
-            return next(filter(None, map(self._tree.text_in, self._tree.find("h1"))), "")
-        # The site's name and sections stand beside the title, and are shorter.
-        parts = _TITLE_SEPARATOR.split(title)
-        own = [part for part in parts if part != self.declared("og:site_name")] or parts
-        return own[0] if 2 * len(own[0]) >= max(map(len, own)) else max(own, key=len)
+    def title(self) -> Title:
+        stated = self.declared("og:title", "twitter:title"), one_line(self._tree.title)
+        return find_title(self._tree, self._body, stated, self.declared("og:site_name"))
 
     @cached_property
     def author(self) -> str | None:
-        names = (_AUTHOR_END.sub("", _AUTHOR_LEAD.sub("", name)).strip(" ,") for name in self._authors())
-        return next((name for name in names if 1 < len(name) < _BYLINE_LENGTH and not name.startswith("http")), None)
+        names = (_AUTHOR_END.sub("", _AUTHOR_LEAD.sub("", name)).strip(" ,-") for name in self._authors())
+        return next((name for name in names if 1 < len(name) < _BYLINE_LENGTH and not _NO_NAME.fullmatch(name)), None)
 
     @cached_property
     def date(self) -> str | None:
@@ -123,7 +107,8 @@ class Metadata:
     @cached_property
     def _opening(self) -> list[int]:
         """The blocks where a byline stands: after the headline, and around the start of the body."""
-        starts = [*self._tree.blocks_in(self.headline)[-1:]] if self.headline is not None else []
+        headline = self.title.headline
+        starts = [*self._tree.blocks_in(headline)[-1:]] if headline is not None else []
         near = [start + step for start in [*starts, *self._body[:1]] for step in range(_BYLINE_REACH)]
         near += [start - step for start in self._body[:1] for step in (1, 2)]
         return [block for block in dict.fromkeys(near) if 0 <= block < len(self._tree)]
@@ -138,7 +123,12 @@ class Metadata:
                     yield element
 
     def _bylines(self) -> Iterator[str]:
-        return (text for block in self._opening if len(text := self._tree[block].text) < _BYLINE_LENGTH)
+        """The short blocks of the opening, but for those that say when a forum's member joined."""
+        for block in self._opening:
+            if len(text := self._tree.text_of(block)) < _BYLINE_LENGTH:
+                label = self._tree.text_of(block - 1) if block else ""
+                if not (_MEMBER_DATE.search(text) or (len(label) < _LABEL_LENGTH and _MEMBER_DATE.match(label))):
+                    yield text
 
     def _authors(self) -> Iterator[str]:
         tree = self._tree
@@ -162,7 +152,7 @@ class Metadata:
         yield from (str(thing.get("datePublished")) for thing in self._things)
         times = tree.find("time")
         yield from (tree.get(at, "datetime") for at in times if tree.block_at(tree.first_runs[at]) in self._opening)
-        yield from self._bylines()
+        yield from sorted(self._bylines(), key=lambda line: bool(_LATER_DATE.match(line)))
 
 
 def _objects(value: object) -> list[dict[str, Any]]:

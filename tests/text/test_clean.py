@@ -280,3 +280,63 @@ def test_bold_chinese_sentences_stay_bold():
     shown = LexborHTMLParser(MarkdownIt().render(markdown))
     assert [node.text() for node in shown.css("strong")] == ["港口重新开放", "海滨日报"]
     assert "*" not in shown.text()
+
+
+@pytest.mark.parametrize(
+    ("extra", "wanted"),
+    [
+        ("<p>It lands <a href=/c>cod</a>, <a href=/h>herring</a> and <a href=/b>brown crab</a>.</p>", "herring and"),
+        ("<p><a href=/t>唐代</a>诗人<a href=/b>白居易</a>曾任<a href=/c>杭州刺史</a>。</p>", "诗人白居易曾任"),
+        (
+            "<table><tr><th>Boat<th>Tons<tr><td><a href=/m>Merlin</a><td>40<tr><td><a href=/o>Osprey</a><td>25</table>",
+            "Osprey",
+        ),
+        (f"<div><b>Was it worth it?</b></div><div>{PROSE[1]}</div>", "worth it"),
+    ],
+    ids=["links", "Chinese links", "cells", "subhead"],
+)
+def test_light_parts_of_the_body_stay(extra, wanted):
+    assert wanted in clean(story(extra)).text
+
+
+def test_a_heading_goes_with_its_dropped_links():
+    teasers = (
+        "<h2>Further reading</h2><div class=related><a href=/1>Ferry fares rise</a> <a href=/2>Pier shut</a></div>"
+    )
+    assert clean(page(f"<h1>Harbour reopens</h1>{paragraphs(PROSE)}{teasers}")).text.endswith(PROSE[2])
+
+
+def test_a_short_chinese_page_that_waits_for_a_script_is_read():
+    assert CHINESE[2] in clean(f"<h1>港口</h1><div style='visibility: hidden'>{paragraphs(CHINESE * 2)}</div>").text
+
+
+@pytest.mark.parametrize(
+    ("title", "headings", "wanted"),
+    [
+        (
+            "Harbour news and updates for 2024 | Coast Daily",
+            "<h1>Our harbour is open again</h1>",
+            "Our harbour is open again",
+        ),
+        ("Harbour | Walls, Channels, Boats, Tides and History | Coast Daily", "<h1>Harbour</h1>", "Harbour"),
+        ("Harbour reopens - Coast Daily News", "<h1>Coast Daily News</h1><h2>Harbour reopens</h2>", "Harbour reopens"),
+        ("Harbour reopens - Coast Daily", "<h1><b>Thread:</b> Harbour reopens<a href=#a>¶</a></h1>", "Harbour reopens"),
+        ("港口 - 海岸百科，人人可写的百科全书", "<h1><span>港口</span><span>[编辑]</span></h1>", "港口"),
+        ("Harbour reopens - Coast Daily", "<h2>Background</h2>", "Harbour reopens"),
+    ],
+)
+def test_the_title_is_the_headline(title, headings, wanted):
+    assert clean(page(headings + paragraphs(PROSE), f"<title>{title}</title>")).title == wanted
+
+
+@pytest.mark.parametrize(
+    ("lead", "author"),
+    [
+        ("<p>Joined: Sun Jan 4, 2015</p><p class=author>Post by kim77 » Tue Mar 05, 2024 1:00 pm</p>", "kim77"),
+        ("<dl><dt>注册时间<dd>2019-3-1</dl><p>作者：小明 发表于 2024-3-5 10:02</p>", "小明"),
+        ("<p>Updated on May 9, 2025</p><p class=author-stats>Posts: 214</p><p>5 March 2024</p>", None),
+    ],
+)
+def test_a_members_details_are_no_byline(lead, author):
+    article = clean(page(f"<h1>Harbour reopens</h1>{lead}{paragraphs(PROSE)}"))
+    assert (article.author, article.date) == (author, "2024-03-05")
