@@ -140,9 +140,9 @@ class Extractor:
                 record = replace(record, status="filtered")
         return record
 
-    def _warm_up(self) -> None:
+    def _warm_up(self, page: Page) -> None:
         """Load the kernels while the browser starts, so that neither counts against a page's time-out."""
-        with self._renderer().starting():
+        with self._renderer().starting(page):
             load_text_kernels()
             load_picture_kernels(self.options)
         self._is_warm = True
@@ -182,8 +182,8 @@ class Extractor:
         return self._filtered(replace(record, url=url, license=license, robots=robots), article)
 
     def _from_browser(self, record: Record, page: Page) -> Record:
-        if not self._is_warm and (page.document or page.mhtml or not self.options.offline):
-            self._warm_up()
+        if not self._is_warm:
+            self._warm_up(page)
         with self._renderer().open(page) as view:
             return self._from_view(record, view, fetched=page.fetched)
 

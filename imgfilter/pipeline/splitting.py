@@ -69,7 +69,7 @@ def _opened(source: Source, options: Options) -> Iterator[View]:
         raise InputError(source.name, "not a page", "a screenshot has no blocks to split; give HTML, MHTML or a URL")
     options = replace(options, scale=1)  # areas are in CSS pixels
     with closing(Renderer(options, Login(options))) as renderer:
-        with renderer.starting():
+        with renderer.starting(page):
             load_text_kernels()
         with renderer.open(page) as view:
             if view.layout.truncated:

@@ -56,8 +56,9 @@ class Renderer:
         self._thread.start()
 
     @contextmanager
-    def starting(self) -> Iterator[None]:
-        """Start the browser while the block runs."""
+    def starting(self, page: Page) -> Iterator[None]:
+        """Start the browser for the page while the block runs."""
+        self._check_online(page)
         with ThreadPoolExecutor(1) as pool:
             started = pool.submit(lambda: self.run(self.browser.start()))
             yield
