@@ -191,6 +191,6 @@ def test_accuracy():
     from bench.split import accuracy
     from training.segments import marked_pages
 
-    row = next(accuracy(corpus_tool(CORPUS, "score_segments"), list(marked_pages(command.CORPUS))))
+    row = next(accuracy(corpus_tool(CORPUS, "score_segments"), list(marked_pages(CORPUS))))
     assert float(row[1]) >= 0.75
     assert float(row[-1].rstrip("%")) >= 90
