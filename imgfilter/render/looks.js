@@ -57,7 +57,7 @@ startTag = (element, name, extra = "") => {
   const own = { clip: clips ? box : clip, background: fill ?? parent.background };
   inherited.set(element, own);
 
-  const isBlock = !/^(inline|contents|ruby|math)/.test(display);
+  const isBlock = !INLINE.test(display);
   const flags = [
     isBlock,
     display.startsWith("inline-"),

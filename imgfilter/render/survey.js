@@ -3,6 +3,7 @@
 
 const VOID = /^(area|base|br|col|embed|hr|img|input|link|meta|source|track|wbr)$/;
 const UNREAD = /^(script|style|meta|link|template|noframes|noembed)$/;
+const INLINE = /^(inline|contents|ruby|math)/;
 const KINDS = { img: "image", canvas: "canvas", video: "video", svg: "svg", object: "embed", embed: "embed" };
 const ESCAPES = { "&": "&amp;", "<": "&lt;", '"': "&quot;" };
 
@@ -228,7 +229,10 @@ function survey({ attribute, firstNode, least, origin, view, limit, maxArea }) {
     if (!shown && VOID.test(name)) return;
     const isFrame = name === "iframe" || name === "frame";
     if (isFrame || /^(frameset|noscript)$/.test(name) || (name === "body" && window !== top)) name = "div";
-    html.push(startTag(element, name, extra));
+    // The cleaner knows no style sheet, and would join the words of two spans that are laid out as boxes.
+    const isApart = !INLINE.test(display) && style.float === "none" && style.whiteSpaceCollapse === "collapse";
+    const gap = isApart ? " " : "";
+    html.push(gap, startTag(element, name, extra));
     if (isFrame && shown) {
       const content = inset(box, style, true);
       if (shortSide(cut(content, clip)) >= least) {
@@ -250,7 +254,7 @@ function survey({ attribute, firstNode, least, origin, view, limit, maxArea }) {
         }
       }
     }
-    if (!VOID.test(name)) html.push(`</${name}>`);
+    if (!VOID.test(name)) html.push(`</${name}>`, gap);
   }
   const escapes = (element) => /absolute|fixed/.test(getComputedStyle(element).position);
 

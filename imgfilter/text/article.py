@@ -14,6 +14,7 @@ from imgfilter.text.parsing import parse
 from imgfilter.text.roles import Roles
 from imgfilter.text.summary import abstract_of, keywords_of
 from imgfilter.text.tree import LINE_BREAK, PageType, Tree
+from imgfilter.text.words import GAP, tokens
 
 _PLAIN_FIELDS = ("url", "title", "author", "date", "language", "page_type", "keywords", "abstract", "text", "markdown")
 
@@ -87,8 +88,10 @@ class Article:
 
     @cached_property
     def abstract(self) -> str:
-        """The page's own description, or else its opening sentences."""
-        return self._metadata.declared("description", "og:description") or abstract_of(self.title, self.text)
+        """The page's own description, if that says more than its title, or else its opening sentences."""
+        description = self._metadata.declared("description", "og:description")
+        says_more = set(tokens(description)) - {GAP, *tokens(f"{self.title} {self.tree.title}")}
+        return description if says_more else abstract_of(self.title, self.text)
 
     @cached_property
     def links(self) -> list[Link]:

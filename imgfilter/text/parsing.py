@@ -20,6 +20,8 @@ _KINDS: dict[str | None, int] = {
     "img": _PICTURE,
     "br": _BREAK,
 }
+_LABELS = frozenset({"a", "abbr", "label", "small", "span", "strong", "time"})
+_TWO_WORDS = re.compile(r"[A-Za-z0-9][A-Z0-9$€£]|[0-9][a-z]")
 _BOX_STYLE = re.compile(r"display\s*:\s*(?:block|flex|grid|list-item|table)", re.IGNORECASE)
 
 
@@ -62,6 +64,8 @@ def _walk(
             if not in_block and current.is_empty_text_node and tags[box] != "pre":
                 continue
             run, owner = current.text_content or "", parent
+            if in_block and first_runs[owner] == len(runs) and runs[-1][-1:].isalnum() and _is_apart(tree, run, owner):
+                run = f" {run}"
         else:
             tag = current.tag
             kind = kind_of(tag, _INLINE)
@@ -108,6 +112,20 @@ def _walk(
         owners.append(owner)
     last_runs[0] = len(runs)
     return tree, hidden
+
+
+def _is_apart(tree: Tree, run: str, owner: int) -> bool:
+    """Whether an element's first run starts a word though it touches the last, as in spans of "2024" and "90 min"."""
+    before, other = tree.runs[-1], tree.owners[-1]
+    return (
+        tree.tags[owner] in _LABELS
+        and tree.tags[other] in _LABELS
+        and tree.last_runs[other] == len(tree.runs)
+        and ("class" in tree.attributes[owner] or "class" in tree.attributes[other])
+        and len(before) + len(run) > 2  # an animated word has a span for each letter
+        and _TWO_WORDS.match(before[-1] + run[:1]) is not None
+        and tree.tags[tree.boxes[-1]] != "pre"
+    )
 
 
 def _note(tree: Tree, tag: str | None, node: LexborNode) -> None:

@@ -340,3 +340,28 @@ def test_the_title_is_the_headline(title, headings, wanted):
 def test_a_members_details_are_no_byline(lead, author):
     article = clean(page(f"<h1>Harbour reopens</h1>{lead}{paragraphs(PROSE)}"))
     assert (article.author, article.date) == (author, "2024-03-05")
+
+
+@pytest.mark.parametrize(
+    ("description", "wanted"), [("Boats are back.", "Boats are back."), ("Coast Daily: harbour reopens", PROSE[0])]
+)
+def test_the_abstract_says_more_than_the_title(description, wanted):
+    head = f'<title>Harbour reopens - Coast Daily</title><meta name=description content="{description}">'
+    assert clean(page(paragraphs(PROSE[:1]), head)).abstract == wanted
+
+
+@pytest.mark.parametrize(
+    ("html", "text"),
+    [
+        ("<span class=year>2024</span><span class=length>95 min</span><span class=age>PG</span>", "2024 95 min PG"),
+        ("<span class=a>har</span><span class=b>bour</span>", "harbour"),
+        ("<span>Java</span><span>Script</span>", "JavaScript"),
+        ("<span class=a>Java<span class=b>Script</span></span>", "JavaScript"),
+        ("<span class=a>U</span><span class=a>K</span>", "UK"),
+        ("<span class=a>港口</span><span class=b>开放</span>", "港口开放"),
+        ("<span class=a>CO</span><sub class=b>2</sub>", "CO2"),
+        ("<pre><span class=n>10</span><span class=u>ms</span></pre>", "10ms"),
+    ],
+)
+def test_labels_that_touch_stay_apart_and_words_whole(html, text):
+    assert clean(html).page_text == text
