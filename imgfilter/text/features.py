@@ -29,6 +29,10 @@ def _table(*columns: NDArray[Any]) -> Floats:
     return np.concatenate([part[:, None] if part.ndim == 1 else part for part in columns], axis=1, dtype=np.float32)
 
 
+def _slots(hashes: Indices, size: int = SLOTS) -> Indices:
+    return hashes & (size - 1)  # a power of two; a remainder takes ten times as long
+
+
 def _firsts(classes: Indices) -> NDArray[np.bool_]:
     """Where each of the classes from `number_classes` first comes."""
     return np.asarray(classes > np.append(-1, np.maximum.accumulate(classes)[:-1]))[: len(classes)]
@@ -47,8 +51,8 @@ def _pairs(words: Indices) -> Indices:
 def _overlap(page: Measures, words: Indices, others: Indices) -> Floats:
     """For each block, how many of its `words` are among `others`."""
     known = np.zeros(SLOTS, np.bool_)
-    known[others % SLOTS] = True
-    return np.bincount(page.word_blocks, known[words % SLOTS], len(page.blocks)).astype(np.float32)
+    known[_slots(others)] = True
+    return np.bincount(page.word_blocks, known[_slots(words)], len(page.blocks)).astype(np.float32)
 
 
 class Features:
@@ -91,11 +95,11 @@ class Features:
     def keys(self) -> list[tuple[Indices, Indices]]:
         """For each row of the lexicon, the page's slots in it and the element or block of each."""
         page, blocks = self.page, np.arange(len(self.page.blocks))
-        names = page.name_words % SLOTS, page.name_owners
-        words = page.words % SLOTS, page.word_blocks
+        names = _slots(page.name_words), page.name_owners
+        words = _slots(page.words), page.word_blocks
         distinct = names[0][_firsts(markup.number_classes(names[0]))]
         signs = distinct, np.zeros_like(distinct)
-        return [names, names, words, (self.phrases % SLOTS, blocks), (self.openings % SLOTS, blocks), *[signs] * 4]
+        return [names, names, words, (_slots(self.phrases), blocks), (_slots(self.openings), blocks), *[signs] * 4]
 
     def rows(self, lexicon: Floats) -> Floats:
         page, sizes = self.page, self.page.sizes
@@ -104,7 +108,8 @@ class Features:
             markup.describe_groups(lexicon[row][keys[row][0]], page.name_owners, page.elements)
             for row in (NAME, CONTRAST)
         )
-        wording = markup.describe_groups(lexicon[WORD][keys[WORD][0]], page.word_blocks, count)
+        word_scores = lexicon[WORD][keys[WORD][0]]
+        wording = markup.describe_groups(word_scores, page.word_blocks, count)
         phrase, opening = (lexicon[row][keys[row][0]] for row in (PHRASE, OPENING))
         containers = self._containers(names, contrasts, wording[:, 2])
 
@@ -136,7 +141,6 @@ class Features:
         whole += [len(datelines), np.abs(datelines).min(initial=99), title_likeness[headline]]
         signs = lexicon[FORUM:, keys[FORUM][0]]
         whole += [*signs.sum(axis=1) / (np.count_nonzero(signs[0]) + 5), *signs.max(axis=1)]
-        is_rare = lexicon[WORD][keys[WORD][0]] == 0
         opening_prose = (np.arange(count) >= headline) & (prose_before - prose_before[headline] < _LEAD_WORDS)
         topical = self._likeness((opening_prose * (1 - self.links)).astype(np.float32))
         ends = _table(page.last_kinds == markup.STOP, page.last_kinds == markup.SYMBOL, page.trails_off)
@@ -154,7 +158,7 @@ class Features:
             opening,
             ends,
             topical,
-            np.bincount(page.word_blocks, is_rare, count) / words,
+            np.bincount(page.word_blocks, word_scores == 0, count) / words,
             teasers[self.containers[0]],
             teasers[self.containers[1]],
             title_likeness,
@@ -190,7 +194,7 @@ class Features:
     def _likeness(self, weights: Floats) -> Floats:
         """For each block, how much of its vocabulary the other blocks share, as far as they have weight."""
         page, count = self.page, len(weights)
-        slots = page.words % _VOCABULARY
+        slots = _slots(page.words, _VOCABULARY)
         own = weights[page.word_blocks]
         shared = np.minimum(np.bincount(slots, own, _VOCABULARY)[slots] - own, 1) / np.sqrt(np.bincount(slots)[slots])
         return (np.bincount(page.word_blocks, shared, count) / (page.counts[:, markup.SPACE] + 2)).astype(np.float32)

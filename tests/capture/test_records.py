@@ -70,14 +70,7 @@ def test_query_reads_the_page_as_loaded():
 def test_boxes_of_a_style_sheet_do_not_join_words(extractor):
     style = "<style>.row {display: flex} .line {display: block} .cap {float: left}</style>"
     body = "<p class=row><i>sea</i><i>wall</i><p>high<b class=line>tide</b>line<p><b class=cap>H</b>ar<i>bour</i>"
-    assert extractor.extract(page(body, style)).article.page_text.split() == [
-        "sea",
-        "wall",
-        "high",
-        "tide",
-        "line",
-        "Harbour",
-    ]
+    assert extractor.extract(page(body, style)).article.page_text == "sea wall\n\nhigh tide line\n\nHarbour"
 
 
 def test_content_only(extract):
