@@ -121,7 +121,7 @@ class Article:
 
     @cached_property
     def _roles(self) -> Roles:
-        return Roles(self.tree, self.body, self.headline)
+        return Roles(self.tree, self.body, self.headline, self.page_type)
 
     @cached_property
     def _pictures(self) -> dict[int, Role]:

@@ -18,6 +18,7 @@ _HUB_LINKS, _HUB_SHARE = 8, 0.5  # a hub has this many links, which make this sh
 _INTRODUCTION_SHARE = 0.1
 _TITLE_WORDS, _TEASER_WORDS = 3, 60
 _GALLERY_PICTURES, _CAPTION_WORDS = 3, 15
+_LEAST_CARDS, _CARD_WORDS, _CARD_SHARE = 3, 100, 0.6
 _SCRAP_SHARE = 0.3  # of the body; a box that holds more is the page's layout, whatever its name
 _NOISE = int(Region.FRAME | Region.ADVERTISEMENT)
 _NOTICE = re.compile(r"©|^copyright\W+\d|all rights reserved|版[权權]所有|ICP[备備证]", re.IGNORECASE)
@@ -50,9 +51,10 @@ def find_body(tree: Tree, scorer: Scorer) -> Body:
     page_type: PageType = "topic"
     if features.prose[kept & ~_teasers(features)].sum() < _LITTLE_PROSE or _is_hub(features, kept):
         widened, page_type = _widen(tree, features, kept)
-        kept = widened & (kept | is_possible)
+        kept = widened & (kept | is_possible | _titles(features) & (page_type == "hub"))
     if page_type == "topic":
         kept &= ~bare_headings(features, kept)
+        page_type = "hub" if _is_cards(features, kept) else "topic"
     return Body(page.blocks[kept].tolist(), page_type)
 
 
@@ -80,11 +82,27 @@ def _is_notice(tree: Tree, page: Measures, block: int) -> bool:
     return bool(page.sizes[block] < _NOTICE_WORDS and _NOTICE.search(tree.text_of(page.blocks[block])))
 
 
+def _titles(features: Features) -> Mask:
+    return np.asarray((features.links > 0.8) & (features.page.sizes >= _TITLE_WORDS))
+
+
 def _teasers(features: Features) -> Mask:
     """The short blocks that follow a linked headline."""
     sizes = features.page.sizes
-    is_title = (features.links > 0.8) & (sizes >= _TITLE_WORDS)
-    return np.asarray(np.append(False, is_title[:-1]) & (sizes <= _TEASER_WORDS))
+    return np.asarray(np.append(False, _titles(features)[:-1]) & (sizes <= _TEASER_WORDS))
+
+
+def _is_cards(features: Features, kept: Mask) -> bool:
+    """Whether the body is mostly short records or sections, each with a linked headline, as a blog's front page is."""
+    page, titles = features.page, _titles(features)
+    if np.count_nonzero(titles & kept) < _LEAST_CARDS:
+        return False
+    is_card = _teasers(features)
+    headings = titles & (page.shares[:, GROUP["heading"]] > 0)
+    for groups, heads in (features.record, titles), (features.sections, headings):
+        are_cards = (np.bincount(groups, heads) > 0) & (np.bincount(groups, page.sizes) <= _CARD_WORDS)
+        is_card |= are_cards[groups] & (groups > 0)
+    return bool(page.sizes[kept] @ np.maximum(features.links, is_card)[kept] > _CARD_SHARE * page.sizes[kept].sum())
 
 
 def _is_hub(features: Features, blocks: Mask) -> bool:
@@ -109,7 +127,7 @@ def _widen(tree: Tree, features: Features, kept: Mask) -> tuple[Mask, PageType]:
     linked = page.sizes[body] @ features.links[body]
     is_gallery = pictures >= _GALLERY_PICTURES and words <= _CAPTION_WORDS * pictures and prose < words / 2
     if (is_gallery and linked < 4 * pictures) or (pictures and not prose and words <= _CAPTION_WORDS):
-        return body, "image"
+        return inside | kept & (features.prose > 0), "image"
     # A brief story can stand among many links, so one paragraph makes a hub only if the links dwarf it.
     links = np.count_nonzero(features.links[body] > 0.5)
     own = features.prose[kept & ~_teasers(features)]

@@ -9,6 +9,7 @@ from imgfilter.text.tree import Tree
 
 _SCHEMES = frozenset({"", "file", "ftp", "http", "https", "mailto"})
 _CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f]")
+_HOME = re.compile(r"(?:(?:https?:)?//[^/]+/?|/)(?:index\.\w+)?")
 # Lazy loaders keep the real address in a data attribute, and a placeholder in `src`.
 _PICTURE_SOURCES = ("data-src", "data-original", "data-lazy-src", "data-actualsrc", "src", "data-srcset", "srcset")
 
@@ -27,6 +28,11 @@ def absolute(base: str, address: str) -> str:
         return url if url.startswith(("https://", "http://")) or urlsplit(url).scheme in _SCHEMES else ""
     except ValueError:
         return ""
+
+
+def is_home(address: str) -> bool:
+    """Whether it is a site's front page."""
+    return _HOME.fullmatch(address) is not None
 
 
 def base_of(tree: Tree, url: str) -> str:

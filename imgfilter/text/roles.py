@@ -6,8 +6,9 @@ from collections.abc import Sequence
 from itertools import accumulate, islice
 
 from imgfilter.model import Role
+from imgfilter.text.links import is_home
 from imgfilter.text.regions import Region, Regions, names_of
-from imgfilter.text.tree import Tree
+from imgfilter.text.tree import PageType, Tree
 
 ICON_SIDE = 48  # CSS pixels
 CAPTION_LENGTH = 400
@@ -19,16 +20,18 @@ _LOGO = re.compile(r"logo(?!ut|n)|(?<![a-z])(?:brand|wordmark)(?![a-z])")
 _ICON = re.compile(r"(?<![a-z])(?:(?:fav)?icons?|ico|emoji|emoticon|smilies?|smiley|g?r?avatars?|badge)(?![a-z])")
 _ORNAMENT = re.compile(r"(?<![a-z])(?:spacer|divider|separator|ornament|decorat\w+)(?![a-z])")
 _AD_LABEL = re.compile(r"(?:ad|advert|advertisement|sponsored|[广廣]告|推[广廣])\W*$|advertisement\b", re.IGNORECASE)
-_AD_ADDRESS = re.compile(r"doubleclick\.|googlesyndication\.|adservice|adserver|//ads?\.|/ads?/|/adclick")
-_HOME = re.compile(r"(?:(?:https?:)?//[^/]+/?|/)(?:index\.\w+)?")
+_AD_ADDRESS = re.compile(
+    r"doubleclick\.|googlesyndication\.|adservice|adserver|//ads?\.|/ads?/|/adclick"
+    r"|(?<![^\W_])(?:728x90|468x60|160x600|120x600|970x90|320x50)(?![^\W_])"  # sizes that only banners have
+)
 _CAPTION = re.compile(r"caption|(?<![a-z])(?:img|pic|image|photo)[-_]?(?:desc|text|title|note)")
 
 
 class Roles:
-    """Judges the pictures of one page. `body` is its kept blocks, in order."""
+    """Judges the pictures of one page. `body` is its kept blocks, in order. A hub's pictures need no kept text."""
 
-    def __init__(self, tree: Tree, body: Sequence[int], headline: int | None) -> None:
-        self._tree, self._body = tree, body
+    def __init__(self, tree: Tree, body: Sequence[int], headline: int | None, page_type: PageType) -> None:
+        self._tree, self._body, self._is_topic = tree, body, page_type == "topic"
         lengths = [len(" ".join(tree.source_of(block).split())) for block in range(len(tree))]
         kept = set(body)
         self._all = [0, *accumulate(lengths)]
@@ -61,12 +64,13 @@ class Roles:
         file = "" if source.startswith("data:") else source.rpartition("/")[2].lower()
         hints = names if in_body and self.caption(element) else f"{names} {file} {'' if in_body else alt.lower()}"
         sides = [int(side) for name in ("width", "height") if re.fullmatch(r"\d{1,5}", side := tree.get(element, name))]
-        if _LOGO.search(hints) or (not in_body and _HOME.fullmatch(target) and region & Region.FRAME):
+        if _LOGO.search(hints) or (not in_body and is_home(target) and (region & Region.FRAME or not self._is_topic)):
             return "logo"
         if _ICON.search(hints) or (sides and 1 < max(sides) <= ICON_SIDE):
             return "icon"
         is_ornament = _ORNAMENT.search(hints) or 1 in sides or element in self._wrappers
-        return "content" if (in_body or self._is_lead(element)) and not is_ornament else "decoration"
+        belongs = in_body or not (region or self._is_topic) or self._is_lead(element)
+        return "content" if belongs and not is_ornament else "decoration"
 
     def caption(self, element: int) -> str | None:
         tree = self._tree

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from imgfilter.text.links import is_home
 from imgfilter.text.tree import Tree, one_line
 from imgfilter.text.words import GAP, tokens
 
@@ -41,7 +42,12 @@ def find_title(tree: Tree, body: Sequence[int], stated: Sequence[str], site: str
 def _best_heading(
     tree: Tree, body: Sequence[int], forms: set[frozenset[str]], sites: set[frozenset[str]]
 ) -> int | None:
-    short = (at for at in tree.find("h1", "h2", "h3") if len(tree.runs_in(at)) < _MOST_RUNS)
+    anchors = tree.enclosing("a")
+
+    def names_site(heading: int) -> bool:
+        return any(is_home(tree.get(anchors[tree.owners[run]], "href")) for run in tree.runs_in(heading))
+
+    short = (at for at in tree.find("h1", "h2", "h3") if len(tree.runs_in(at)) < _MOST_RUNS and not names_site(at))
     headings = {at: words for at in short if (words := _words(tree.text_in(at))) and words not in sites}
     kept, start = set(body), body[0] if body else 0
     kept_firsts = [at for at in headings if tree.tags[at] == "h1" and kept.intersection(tree.blocks_in(at))]

@@ -115,6 +115,7 @@ def test_a_gallery_is_an_image_page(caption):
     article = clean(page(f"<h1>Boats</h1>{figures}"), URL)
     assert article.page_type == "image"
     assert article.markdown.count("![") == 8
+    assert "Most read" not in article.text
     assert article.text.count("at dawn") == 8 * bool(caption)
 
 
@@ -322,6 +323,7 @@ def test_a_short_chinese_page_that_waits_for_a_script_is_read():
         ("Harbour reopens - Coast Daily News", "<h1>Coast Daily News</h1><h2>Harbour reopens</h2>", "Harbour reopens"),
         ("Harbour reopens - Coast Daily", "<h1><b>Thread:</b> Harbour reopens<a href=#a>¶</a></h1>", "Harbour reopens"),
         ("港口 - 海岸百科，人人可写的百科全书", "<h1><span>港口</span><span>[编辑]</span></h1>", "港口"),
+        ("Coast Daily", "<h1><a href=/>Coast Daily</a></h1><h1>Harbour reopens</h1>", "Harbour reopens"),
         ("Harbour reopens - Coast Daily", "<h2>Background</h2>", "Harbour reopens"),
     ],
 )
@@ -365,3 +367,14 @@ def test_the_abstract_says_more_than_the_title(description, wanted):
 )
 def test_labels_that_touch_stay_apart_and_words_whole(html, text):
     assert clean(html).page_text == text
+
+
+def test_a_blogs_front_page_is_a_hub_whose_pictures_are_content():
+    posts = "".join(
+        f"<article><h2><a href=/{at}>Notes of the quay, part {at}</a></h2><time>May {at + 1}</time><p>{text}</article>"
+        for at, text in enumerate(PROSE * 2)
+    )
+    extra = "<div><a href=/w><img data-imgfilter=3 src=w.jpg></a></div><img data-imgfilter=4 src=sale-728x90.png>"
+    article = clean(page(f"{posts}{extra}"), URL)
+    assert (article.page_type, len(article.links)) == ("hub", 7)
+    assert [article.role_of(node) for node in range(1, 5)] == ["logo", "decoration", "content", "advertisement"]
