@@ -80,7 +80,7 @@ class Article:
     def markdown(self) -> str:
         """The body with its headings, lists, tables, code, links and pictures."""
         noise = {element for element, role in self._pictures.items() if role != "content"}
-        return to_markdown(self.tree, self.illustrated, self._base, noise)
+        return to_markdown(self.tree, self.illustrated, set(self.body), self._base, noise)
 
     @cached_property
     def keywords(self) -> list[str]:

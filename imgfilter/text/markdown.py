@@ -1,7 +1,7 @@
 """Blocks -> CommonMark, with GitHub's tables. The page's own text is escaped, so it never becomes markup."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from itertools import groupby
 from urllib.parse import quote
 
@@ -16,13 +16,13 @@ _SPECIAL = re.compile(r"[\\`*\[\]<|~_&!](?:(?<![_&!])|(?<=_)(?:(?<![^\W_]_)|(?![
 _LINE_START = re.compile(r"\d+(?=[.)](?:\s|$))|(?=[#>+=-])")
 _UNSAFE_IN_TARGET = re.compile(r"[\s()<>\\|\"`]")
 _LANGUAGE = re.compile(r"\b(?:language|lang|highlight)-([\w+#]+)")
-_OUTSIDE_STARS = "，。、；：！？“”‘’（）《》「」【】…"  # between such a mark and a letter, stars would be plain text
+_LETTERS = re.compile(r"[^\W_](?:.*[^\W_])?", re.DOTALL)  # from the first to the last
 _CELL_BLOCKS = 3  # a cell with more blocks than this lays out a page
 
 
-def to_markdown(tree: Tree, blocks: Sequence[int], base: str, noise: set[int]) -> str:
-    """Write these blocks, without the pictures in `noise`."""
-    return _Writer(tree, base, noise).write(blocks)
+def to_markdown(tree: Tree, blocks: Sequence[int], worded: set[int], base: str, noise: set[int]) -> str:
+    """Write these blocks, with the text of those in `worded`, and without the pictures in `noise`."""
+    return _Writer(tree, worded, base, noise).write(blocks)
 
 
 def _escape(text: str) -> str:
@@ -41,15 +41,23 @@ def _ticks(code: str, least: int) -> str:
     return "`" * max([least, *(len(run) + 1 for run in re.findall("`+", code))])
 
 
-def _wrap(text: str, before: str, after: str, outside: str = "") -> str:
-    """Put marks around the text, inside its outer white space and any of the characters `outside`."""
-    core = text.strip().strip(outside).strip()
+def _wrap(text: str, before: str, after: str) -> str:
+    """Put marks around the text, inside its outer white space."""
+    core = text.strip()
     return text.replace(core, before + core.replace(LINE_BREAK, " ") + after, 1) if core else text
 
 
+def _starred(text: str, stars: str, before: str, after: str) -> str:
+    """Between a letter and a mark, stars would be plain text. So next to a letter, the marks go outside them."""
+    first, last = letters.span() if (letters := _LETTERS.search(text)) else (len(text), 0)
+    start = first if before.isalnum() and not text[:1].isspace() else 0
+    end = last if after.isalnum() and not text[-1:].isspace() else len(text)
+    return text[:start] + _wrap(text[start:end], stars, stars) + text[end:] if start < end else text
+
+
 class _Writer:
-    def __init__(self, tree: Tree, base: str, noise: set[int]) -> None:
-        self.tree, self.base, self.noise = tree, base, noise
+    def __init__(self, tree: Tree, worded: set[int], base: str, noise: set[int]) -> None:
+        self.tree, self.worded, self.base, self.noise = tree, worded, base, noise
         self.anchors, self.code = tree.enclosing("a"), tree.enclosing("code", "kbd", "samp", "tt")
         self.strong, self.emphasis = tree.enclosing("b", "strong"), tree.enclosing("em", "i")
         self.headings, self.items = tree.enclosing(*HEADINGS), tree.enclosing("li", "blockquote")
@@ -143,30 +151,35 @@ class _Writer:
 
     def _inline(self, block: int) -> str:
         parts = []
-        for anchor, runs in groupby(self.tree.runs_of(block), lambda run: self.anchors[self.tree.owners[run]]):
-            text = "".join(self._styled(group, *style) for style, group in groupby(runs, self._style))
+        shown = (run for run in self.tree.runs_of(block) if block in self.worded or not self.tree.runs[run])
+        for anchor, runs in groupby(shown, lambda run: self.anchors[self.tree.owners[run]]):
+            text = "".join(self._styled([*group], style) for style, group in groupby(runs, self._style))
             address = self.tree.get(anchor, "href")
             url = "" if address.startswith("#") else absolute(self.base, address)
             parts.append(_wrap(text, "[", f"]({_target(url)})") if url else text)
         return tidy("".join(parts))
 
-    def _style(self, run: int) -> tuple[bool, str]:
+    def _style(self, run: int) -> str:
+        """The run's stars, a backtick for code, or "!" for a picture."""
+        if not self.tree.runs[run]:
+            return "!"
         owner = self.tree.owners[run]
-        return bool(self.code[owner]), "**" * bool(self.strong[owner]) + "*" * bool(self.emphasis[owner])
+        return "`" if self.code[owner] else "**" * bool(self.strong[owner]) + "*" * bool(self.emphasis[owner])
 
-    def _styled(self, runs: Iterable[int], is_code: bool, stars: str) -> str:
+    def _styled(self, runs: list[int], style: str) -> str:
         tree = self.tree
-        if is_code:
-            code = verbatim("".join(tree.runs[run] for run in runs) + ".")[:-1].replace("\n", " ")
+        if style == "!":
+            return "".join(self._picture(tree.owners[run]) for run in runs)
+        text = "".join(tree.runs[run] for run in runs)
+        if style == "`":
+            code = verbatim(text + ".")[:-1].replace("\n", " ")
             ticks, pad = _ticks(code, 1), " " * ("`" in code)
             return _wrap(code, ticks + pad, pad + ticks)
-        parts = []
-        for is_text, group in groupby(runs, lambda run: bool(tree.runs[run])):
-            if is_text:
-                parts.append(_escape("".join(tree.runs[run] for run in group)))
-            else:
-                parts += [self._picture(tree.owners[run]) for run in group]
-        return _wrap("".join(parts), stars, stars, _OUTSIDE_STARS) if stars else "".join(parts)
+        if not style:
+            return _escape(text)
+        block = tree.runs_of(tree.block_at(runs[0]))
+        before, after = (tree.runs[run] if run in block else "" for run in (runs[0] - 1, runs[-1] + 1))
+        return _starred(_escape(text), style, before[-1:], after[:1])
 
     def _picture(self, element: int) -> str:
         url = "" if element in self.noise else picture_address(self.tree, element, self.base)

@@ -378,3 +378,24 @@ def test_a_blogs_front_page_is_a_hub_whose_pictures_are_content():
     article = clean(page(f"{posts}{extra}"), URL)
     assert (article.page_type, len(article.links)) == ("hub", 7)
     assert [article.role_of(node) for node in range(1, 5)] == ["logo", "decoration", "content", "advertisement"]
+
+
+@pytest.mark.parametrize(
+    "html",
+    [
+        "words<b>.</b> More",
+        "<b>Note:</b>boats",
+        "boats<i>, too.</i>Then",
+        "<code>-Sy<i>u</i></code>",
+        "<b><img src=a.jpg> (wall)</b>side",
+    ],
+)
+def test_markdown_shows_the_text_and_none_of_its_own_marks(html):
+    article = clean(f"<p>{html}</p>")
+    assert LexborHTMLParser(MarkdownIt().render(article.markdown)).body.text().split() == article.text.split()
+
+
+def test_a_picture_brings_no_dropped_text_into_markdown():
+    article = clean(story(lead="<div><img src=/w.jpg><a href=#main>Skip to content</a></div>"), URL)
+    assert "![](https://news.example/w.jpg)" in article.markdown
+    assert "Skip" not in article.markdown
