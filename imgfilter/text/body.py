@@ -23,6 +23,7 @@ _SCRAP_SHARE = 0.3  # of the body; a box that holds more is the page's layout, w
 _NOISE = int(Region.FRAME | Region.ADVERTISEMENT)
 _NOTICE = re.compile(r"©|^copyright\W+\d|all rights reserved|版[权權]所有|ICP[备備证]", re.IGNORECASE)
 _NOTICE_WORDS = 40
+_SKIP_LINK, _SKIP_LINKS = re.compile(r"(?:skip|jump) to (?:main )?(?:content|navigation)", re.IGNORECASE), 3
 _TINY_WORDS = 40
 _FAINT_CHANCE = 0.15
 _SMALL_WORDS = 400
@@ -55,7 +56,9 @@ def find_body(tree: Tree, scorer: Scorer) -> Body:
     if page_type == "topic":
         kept &= ~bare_headings(features, kept)
         page_type = "hub" if _is_cards(features, kept) else "topic"
-    return Body(page.blocks[kept].tolist(), page_type)
+    blocks = page.blocks[kept].tolist()
+    opening = [block for block in blocks[:_SKIP_LINKS] if not _SKIP_LINK.fullmatch(tree.text_of(block))]
+    return Body(opening + blocks[_SKIP_LINKS:], page_type)
 
 
 def _choose(chances: Floats, sizes: Floats) -> Mask:

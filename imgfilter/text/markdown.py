@@ -11,8 +11,8 @@ from imgfilter.text.tree import HEADINGS, LINE_BREAK, Tree, one_line, tidy, verb
 MAX_NESTING = 8  # levels of lists and quotes; deeper ones are flattened
 MAX_COLUMNS = 200  # a wider table becomes paragraphs
 
-# An underscore inside a word, a plain ampersand and a ! that no link can follow are harmless.
-_SPECIAL = re.compile(r"[\\`*\[\]<|~_&!](?:(?<![_&!])|(?<=_)(?:(?<![^\W_]_)|(?![^\W_]))|(?<=&)(?=#?\w+;)|(?<=!)$)")
+# An underscore inside a word and a plain ampersand are harmless.
+_SPECIAL = re.compile(r"[\\`*\[\]<|~_&](?:(?<![_&])|(?<=_)(?:(?<![^\W_]_)|(?![^\W_]))|(?<=&)(?=#?\w+;))")
 _LINE_START = re.compile(r"\d+(?=[.)](?:\s|$))|(?=[#>+=-])")
 _UNSAFE_IN_TARGET = re.compile(r"[\s()<>\\|\"`]")
 _LANGUAGE = re.compile(r"\b(?:language|lang|highlight)-([\w+#]+)")
@@ -150,12 +150,14 @@ class _Writer:
         return "\n\n".join("  \n".join(map(_escape_start, part.split("\n"))) for part in text.split("\n\n"))
 
     def _inline(self, block: int) -> str:
-        parts = []
+        parts = [""]
         shown = (run for run in self.tree.runs_of(block) if block in self.worded or not self.tree.runs[run])
         for anchor, runs in groupby(shown, lambda run: self.anchors[self.tree.owners[run]]):
             text = "".join(self._styled([*group], style) for style, group in groupby(runs, self._style))
             address = self.tree.get(anchor, "href")
             url = "" if address.startswith("#") else absolute(self.base, address)
+            if url and parts[-1].endswith("!"):  # it would make the link a picture
+                parts[-1] = parts[-1][:-1] + "\\!"
             parts.append(_wrap(text, "[", f"]({_target(url)})") if url else text)
         return tidy("".join(parts))
 

@@ -18,7 +18,9 @@ _MOSTLY = 0.5
 
 _LOGO = re.compile(r"logo(?!ut|n)|(?<![a-z])(?:brand|wordmark)(?![a-z])")
 _ICON = re.compile(r"(?<![a-z])(?:(?:fav)?icons?|ico|emoji|emoticon|smilies?|smiley|g?r?avatars?|badge)(?![a-z])")
-_ORNAMENT = re.compile(r"(?<![a-z])(?:spacer|divider|separator|ornament|decorat\w+)(?![a-z])")
+_ORNAMENT = re.compile(
+    r"(?<![a-z])(?:spacer|divider|separator|ornament|decorat\w+|(?:blank|clear|pixel)\.gif)(?![a-z])"
+)
 _AD_LABEL = re.compile(r"(?:ad|advert|advertisement|sponsored|[广廣]告|推[广廣])\W*$|advertisement\b", re.IGNORECASE)
 _AD_ADDRESS = re.compile(
     r"doubleclick\.|googlesyndication\.|adservice|adserver|//ads?\.|/ads?/|/adclick"

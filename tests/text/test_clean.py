@@ -385,6 +385,7 @@ def test_a_blogs_front_page_is_a_hub_whose_pictures_are_content():
     [
         "words<b>.</b> More",
         "<b>Note:</b>boats",
+        "Boats are back in the harbour at last!<a href=/more>More</a> next week!",
         "boats<i>, too.</i>Then",
         "<code>-Sy<i>u</i></code>",
         "<b><img src=a.jpg> (wall)</b>side",
@@ -399,3 +400,8 @@ def test_a_picture_brings_no_dropped_text_into_markdown():
     article = clean(story(lead="<div><img src=/w.jpg><a href=#main>Skip to content</a></div>"), URL)
     assert "![](https://news.example/w.jpg)" in article.markdown
     assert "Skip" not in article.markdown
+
+
+def test_a_skip_link_is_no_text():
+    items = "".join(f"<li><a href=/{at}>Report {at}</a>" for at in range(30))
+    assert clean(f"<a href=#main>Skip to content</a><ul id=main>{items}</ul>").text.startswith("Report 0")
