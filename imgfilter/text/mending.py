@@ -1,5 +1,6 @@
-"""Keep the body's parts whole. A cell, a subhead or a line of links weighs too little for the scorer to learn."""
+"""Rules for what weighs too little for the scorer to learn: a cell, a subhead, a line of links, a notice."""
 
+import re
 from typing import TypeAlias
 
 import numpy as np
@@ -7,11 +8,18 @@ from numpy.typing import NDArray
 
 from imgfilter.text.features import Features
 from imgfilter.text.measures import GROUP, Measures
-from imgfilter_kernels.markup import STOP, hash_paths, nearest_marked, number_classes
+from imgfilter.text.regions import Region, region_of
+from imgfilter.text.tree import Tree
+from imgfilter_kernels.markup import STOP, hash_paths, nearest_marked, number_classes, sum_paths
 
 Mask: TypeAlias = NDArray[np.bool_]
 
 FRAME_GROUPS = [GROUP[name] for name in ("nav", "aside", "footer", "control")]
+_SCRAP_SHARE = 0.3  # of the body; a box that holds more is the page's layout, whatever its name
+_NOISE = int(Region.FRAME | Region.ADVERTISEMENT)
+_NOTICE = re.compile(r"©|^copyright\W+\d|all rights reserved|版[权權]所有|ICP[备備证]", re.IGNORECASE)
+_NOTICE_WORDS = 40
+_TEXT_GROUPS = [GROUP[name] for name in ("heading", "paragraph", "item", "cell")]
 _MOST_BARE_HEADINGS = 2
 _SENTENCE_LINKS = 0.2, 0.95  # shares of its words; with more, it is a pointer to another page
 
@@ -45,6 +53,22 @@ def bare_headings(features: Features, kept: Mask) -> Mask:
     text_to_come = np.cumsum((kept & ~is_heading)[::-1])[::-1]
     bare = kept & (text_to_come == 0) & (text_to_come[0] > 0) & np.append(~kept[1:], False)
     return np.asarray(bare & (bare.sum() <= _MOST_BARE_HEADINGS))
+
+
+def without_scraps(tree: Tree, page: Measures, kept: Mask) -> Mask:
+    """Drop scraps from parts that the page itself names as its frame or as advertisements, and a closing notice."""
+    kept_words = page.gather((kept * page.sizes)[:, None])[:, 0]
+    is_noise = np.zeros((page.elements, 1), np.float32)
+    is_scrap = (kept_words > 0) & (kept_words < _SCRAP_SHARE * kept_words[0])
+    for element in np.flatnonzero(is_scrap & (page.groups[:, _TEXT_GROUPS].sum(axis=1) == 0)).tolist():
+        is_noise[element] = region_of(tree, element) & _NOISE
+    trimmed: Mask = kept & (sum_paths(page.parents, is_noise)[page.boxes, 0] == 0)
+    trimmed[-1] &= not is_notice(tree, page, -1)
+    return trimmed
+
+
+def is_notice(tree: Tree, page: Measures, block: int) -> bool:
+    return bool(page.sizes[block] < _NOTICE_WORDS and _NOTICE.search(tree.text_of(page.blocks[block])))
 
 
 def _rest_of_lists(page: Measures, kept: Mask) -> Mask:
