@@ -58,7 +58,8 @@ def split_into(
     source, sides = as_source(source, options), read_window(screen, "screen")
     with _opened(source, options) as view:
         subpages = split_page(view.looks(), view.url, view, sides, method)
-        overview = draw_overview(view.screenshot(), subpages)
+        overview = view.screenshot()
+    draw_overview(overview, subpages)
     write_folder(folder, subpages, overview, describe(source.name, sides, method, subpages))
     return subpages
 

@@ -66,7 +66,7 @@ class TopicModel:
         return len(self.heads) > 1
 
     def categorize(self, article: Article) -> Prediction:
-        return self.predict([read_document(article)])[0]
+        return self.predict([read_document(article, is_alone=True)])[0]
 
     def predict(self, documents: Sequence[Document]) -> list[Prediction]:
         """The category of each page of a collection."""

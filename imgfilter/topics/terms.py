@@ -27,12 +27,12 @@ class Document:
     address: str
     site: str
     fields: dict[str, Counter[str]]
-    links: dict[str, list[str]]
+    links: dict[str, str]
     related: frozenset[str]
 
 
-def read_document(article: Article, url: str | None = None) -> Document:
-    """`url` is the page's address on the web, where the article has another or none."""
+def read_document(article: Article, url: str | None = None, *, is_alone: bool = False) -> Document:
+    """`url` is the page's address on the web, where the article has another or none. A page alone needs no links."""
     title = words(article.tree.title or article.title)
     stretches = [(weight, is_heading, words(text)) for weight, is_heading, text in _stretches(article)]
     body = [word for *_, part in stretches for word in part]
@@ -54,9 +54,11 @@ def read_document(article: Article, url: str | None = None) -> Document:
         # A local path is no address: it may well name the page's class.
         "url": Counter(_url_terms(url) if site else ()),
     }
+    if is_alone:
+        return Document(address_of(url), site, fields, {}, frozenset())
     tree = article.tree
     every_link = links_in(tree, range(len(tree)), url, base_of(tree, url))
-    links = {address_of(link.url): words(link.text) for link in every_link}
+    links = {address_of(link.url): link.text for link in every_link}
     related = frozenset(address_of(absolute(url, link.url)) for link in article.links)
     return Document(address_of(url), site, fields, links, related)
 

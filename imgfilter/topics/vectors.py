@@ -13,6 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
+from imgfilter.text.words import words
 from imgfilter.topics.steps import Steps, body_field, fields_of
 from imgfilter.topics.terms import Document
 
@@ -112,7 +113,7 @@ class Collection:
             headings = [*document.fields["title"], *document.fields["headings"]][:_REFERRER_WORDS]
             for target in targets:
                 inbound[target].update(
-                    document.links[self.documents[target].address] if field == "anchors" else headings
+                    words(document.links[self.documents[target].address]) if field == "anchors" else headings
                 )
         return inbound
 
