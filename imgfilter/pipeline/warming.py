@@ -65,7 +65,9 @@ def _refuse() -> None:
 
 @cache
 def _announce() -> None:
-    logging.getLogger("imgfilter").warning("Compiling for this processor. It takes about half a minute, only once.")
+    logging.getLogger("imgfilter").warning(
+        "Compiling for this processor, which takes up to half a minute. The result is kept."
+    )
 
 
 @contextmanager
