@@ -3,7 +3,6 @@
 The corpus's pages are rendered with the network off, and the browser tells where each character stands.
 """
 
-import argparse
 import os
 import time
 import unicodedata
@@ -14,6 +13,7 @@ import numpy as np
 from playwright.sync_api import sync_playwright
 from rapidfuzz.distance import Levenshtein
 
+from bench.measuring import corpus_parser
 from imgfilter.images import decode_pixels
 from imgfilter.model import Box, Pixels
 from imgfilter.pictures.text_regions import find_text
@@ -95,8 +95,7 @@ def count_errors(reading: Reading, characters: list[Character]) -> tuple[int, in
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("corpus", type=Path)
+    parser = corpus_parser(__doc__)
     parser.add_argument("--pages", default="1::6", help="a slice of the corpus's pages, in order of name")
     args = parser.parse_args()
     part = slice(*(int(bound) if bound else None for bound in args.pages.split(":")))
