@@ -17,7 +17,8 @@ class Site:
 
         class Handler(BaseHTTPRequestHandler):
             def do_GET(self):
-                site.requests.append((self.path, self.headers))
+                if not self.path.endswith("/favicon.ico"):  # only a full browser asks for it
+                    site.requests.append((self.path, self.headers))
                 site._answer(self)
 
             do_POST = do_GET
