@@ -150,13 +150,14 @@ class _Writer:
         return "\n\n".join("  \n".join(map(_escape_start, part.split("\n"))) for part in text.split("\n\n"))
 
     def _inline(self, block: int) -> str:
-        parts = [""]
+        parts: list[str] = []
         shown = (run for run in self.tree.runs_of(block) if block in self.worded or not self.tree.runs[run])
         for anchor, runs in groupby(shown, lambda run: self.anchors[self.tree.owners[run]]):
-            text = "".join(self._styled([*group], style) for style, group in groupby(runs, self._style))
+            if not (text := "".join(self._styled([*group], style) for style, group in groupby(runs, self._style))):
+                continue
             address = self.tree.get(anchor, "href")
             url = "" if address.startswith("#") else absolute(self.base, address)
-            if url and parts[-1].endswith("!"):  # it would make the link a picture
+            if url and parts and parts[-1].endswith("!"):  # it would make the link a picture
                 parts[-1] = parts[-1][:-1] + "\\!"
             parts.append(_wrap(text, "[", f"]({_target(url)})") if url else text)
         return tidy("".join(parts))

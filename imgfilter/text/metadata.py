@@ -17,7 +17,7 @@ _MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct",
 _AUTHOR_NAME = re.compile(
     r"(?:author|byline)(?![-_]*(?:bio|butt|cred|date|desc|job|loc|role|stat|title))", re.IGNORECASE
 )
-_AUTHOR_LEAD = re.compile(r"^(?:(?:\w+ )?(?:[Bb]y(?![a-z])|BY\b):?|[Aa]uthor:|作者\s*[:：]?)\s*")
+_AUTHOR_LEAD = re.compile(r"^(?:(?:\w+ )?(?:[Bb]y(?![a-z])|BY\b):?|(?i:author):|作者\s*[:：]?)\s*")
 _AUTHOR_END = re.compile(
     r"\s*(?:[|·•/—»]|(?<![A-Za-z_\d])\d|\d+[-:./]\d|,? (?:on|in|at|[Pp]ublished|[Uu]pdated)\b"
     r"|[来來]源|发[布表]|时间|日期|分享).*"

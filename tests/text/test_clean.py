@@ -335,6 +335,7 @@ def test_the_title_is_the_headline(title, headings, wanted):
     ("lead", "author"),
     [
         ("<p>Joined: Sun Jan 4, 2015</p><p class=author>Post by kim77 » Tue Mar 05, 2024 1:00 pm</p>", "kim77"),
+        ("<p class=byline>AUTHOR: Ann Lee</p><p>5 March 2024</p>", "Ann Lee"),
         ("<dl><dt>注册时间<dd>2019-3-1</dl><p>作者：小明 发表于 2024-3-5 10:02</p>", "小明"),
         ("<p>Updated on May 9, 2025</p><p class=author-stats>Posts: 214</p><p>5 March 2024</p>", None),
     ],
@@ -386,6 +387,7 @@ def test_a_blogs_front_page_is_a_hub_whose_pictures_are_content():
         "words<b>.</b> More",
         "<b>Note:</b>boats",
         "Boats are back in the harbour at last!<a href=/more>More</a> next week!",
+        "Boats are back at last!<a href=#i><img src=i.png width=9></a><a href=/more>More</a> next week.",
         "boats<i>, too.</i>Then",
         "<code>-Sy<i>u</i></code>",
         "<b><img src=a.jpg> (wall)</b>side",
