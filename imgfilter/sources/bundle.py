@@ -61,7 +61,7 @@ def bundle(source: Source, asked: Iterable[str] = (), *, text_only: bool = False
     try:
         if isinstance(source, FileSource):
             whole = _FileBundle(source.name, source.read(), source.path.suffix.lower())
-            page = None if source.is_screenshot or is_mhtml(whole.data) else source.open()
+            page = None if source.is_screenshot or is_mhtml(whole.data) else source.open_data(whole.data)
         else:
             whole, page = source, source.open() if source.warc else None
         if not isinstance(page, Page):

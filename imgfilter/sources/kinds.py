@@ -95,7 +95,11 @@ class FileSource(Source):
     def open(self) -> Page | Pixels:
         if self.is_warc:
             raise InputError(self.name, "many pages", "give a WARC file to `imgfilter extract`, or to find_sources")
-        opened = open_bytes(self.name, self.read(), self.path.suffix.lower())
+        return self.open_data(self.read())
+
+    def open_data(self, data: bytes) -> Page | Pixels:
+        """As `open`, for a caller that has read the file already."""
+        opened = open_bytes(self.name, data, self.path.suffix.lower())
         if not isinstance(opened, Page) or opened.mhtml:
             return opened
         path = self.path.resolve()

@@ -79,11 +79,12 @@ class Features:
         self.large = markup.nearest_marked(parents, (words >= _LARGE_SHARE * words[0]) & (blocks > 1))[page.boxes]
 
         # Siblings of one tag and first class are the records of a list: posts, teasers, products.
-        self.signatures = signatures = markup.hash_groups(page.name_words, page.name_owners, page.elements, 2)
+        signatures = markup.hash_groups(page.name_words, page.name_owners, page.elements, 2)
         families = markup.number_classes(signatures + (parents << 32))
         self.twins = np.bincount(families, blocks > 0)[families]
         self.record = markup.nearest_marked(parents, (self.twins > 1) & (blocks > 2))[page.boxes]
-        self.styles = markup.number_classes(markup.hash_paths(parents, signatures)[page.owners])
+        self.paths = markup.hash_paths(parents, signatures)
+        self.styles = markup.number_classes(self.paths[page.owners])
         self.sections = np.cumsum(page.shares[:, GROUP["heading"]] > 0)
         self.headings = np.concatenate([[0], np.flatnonzero(page.shares[:, GROUP["heading"]] > 0)])[self.sections]
         self.repeats = markup.number_classes(self.phrases)

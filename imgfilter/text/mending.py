@@ -10,7 +10,7 @@ from imgfilter.text.features import Features
 from imgfilter.text.measures import GROUP, Measures
 from imgfilter.text.regions import Region, region_of
 from imgfilter.text.tree import Tree
-from imgfilter_kernels.markup import STOP, hash_paths, nearest_marked, number_classes, sum_paths
+from imgfilter_kernels.markup import STOP, nearest_marked, number_classes, sum_paths
 
 Mask: TypeAlias = NDArray[np.bool_]
 
@@ -31,7 +31,7 @@ def missing_parts(features: Features, kept: Mask) -> Mask:
     whole = kept | plain & _rest_of_lists(page, kept)
     least, most = _SENTENCE_LINKS
     is_sentence = (page.last_kinds == STOP) & (features.links > least) & (features.links < most)
-    flows = number_classes(hash_paths(page.parents, features.signatures)[page.boxes])
+    flows = number_classes(features.paths[page.boxes])
     is_amid_prose = np.bincount(flows, page.sizes * np.where(kept, 1, is_sentence - 1))[flows] > 0
     whole |= is_amid_prose & is_sentence
     is_heading = (page.shares[:, GROUP["heading"]] > 0.5) | is_amid_prose & (page.shares[:, GROUP["bold"]] > 0.9)
