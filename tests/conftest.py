@@ -17,8 +17,7 @@ class Site:
 
         class Handler(BaseHTTPRequestHandler):
             def do_GET(self):
-                if not self.path.endswith("/favicon.ico"):  # only a full browser asks for it
-                    site.requests.append((self.path, self.headers))
+                site.requests.append((self.path, self.headers))
                 site._answer(self)
 
             do_POST = do_GET

@@ -28,7 +28,9 @@ def img(seed, attributes=""):
 
 
 def page(body, head=""):
-    return f"<!doctype html><title>A page</title><style>body{{margin:0}} img{{display:block}}</style>{head}<body>{body}"
+    """Its icon keeps a full browser from asking for one."""
+    start = "<!doctype html><title>A page</title><link rel=icon href=data:,>"
+    return f"{start}<style>body{{margin:0}} img{{display:block}}</style>{head}<body>{body}"
 
 
 def gap(height):
