@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from bench.measuring import corpus_parser, corpus_tool, print_table, seconds
-from imgfilter.text import Article, Query, clean
+from imgfilter.text import ParsedArticle, Query, clean
 from imgfilter.text.body import find_body
 from imgfilter.text.parsing import parse
 from imgfilter.text.scorer import Scorer
@@ -22,7 +22,7 @@ def accuracy(corpus: Path, pages: Sequence[Page], scorers: Sequence[Scorer]) -> 
     texts = {}
     for page in pages:
         tree = parse(page["html"], page["id"])
-        texts[page["id"]] = Article(tree, *find_body(tree, scorers[fold_of(page)])).text
+        texts[page["id"]] = ParsedArticle(tree, *find_body(tree, scorers[fold_of(page)])).text
     return dict(score_text.summarise(score_text.score_pages(texts, pages)))
 
 

@@ -10,8 +10,8 @@ from .pipeline import Extractor as Extractor
 from .pipeline import extract as extract
 from .pipeline.splitting import split as split
 from .record import Record as Record
+from .record.article import Article as Article
 from .subpages import SubPage as SubPage
-from .text import Article as Article
 from .text import Query as Query
 from .text import clean as clean
 from .topics.classifier import Classifier as Classifier

@@ -93,7 +93,7 @@ class Element:
 
     `node` is its value of NODE_ATTRIBUTE. A "tile" is a repeated background, and a "backdrop" is the whole page's.
     A "broken" element is an image that failed to load, and a "covered" one lies under another image.
-    A "frame" shows a document of another origin.
+    A "frame" shows a document of another origin. A sprite shows one of several pictures that its file holds.
     """
 
     node: int
@@ -103,6 +103,7 @@ class Element:
     alt: str | None = None
     link: str | None = None
     natural_size: tuple[int, int] | None = None
+    is_sprite: bool = False
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -6,7 +6,7 @@ import lightgbm
 import numpy as np
 from numpy.typing import ArrayLike
 
-from imgfilter.forest import Forest
+from imgfilter.learned.forest import Forest
 
 
 def fit_forest(

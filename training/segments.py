@@ -16,7 +16,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from imgfilter.forest import Forest
+from imgfilter.learned.forest import Forest
 from imgfilter.model import Layout, Pixels, Resource
 from imgfilter.options import Options
 from imgfilter.render.login import Login

@@ -14,7 +14,7 @@ from imgfilter.options import Options
 
 if TYPE_CHECKING:
     from imgfilter.sources import Source
-    from imgfilter.text import Article
+    from imgfilter.text import ParsedArticle
     from imgfilter.topics.examples import Example
     from imgfilter.topics.report import Report
     from imgfilter.topics.terms import Document
@@ -113,11 +113,12 @@ def classify(inputs: list[str], model: Path, options: Options) -> None:
 def _read(examples: Iterable["Example"], options: Options) -> Iterator[tuple["Example", "Document | InputError"]]:
     """Read each page with no browser, and report those that fail."""
     from imgfilter.pipeline import Extractor
+    from imgfilter.text import ParsedArticle
     from imgfilter.topics.examples import read_example
 
-    def article_of(source: "Source") -> "Article":
+    def article_of(source: "Source") -> "ParsedArticle":
         record = extractor.extract(source)
-        if not record.article:
+        if not isinstance(record.article, ParsedArticle):
             raise InputError("", record.error or "")
         return record.article
 

@@ -8,7 +8,7 @@ from typing import Self
 
 import numpy as np
 
-from imgfilter.forest import Forest
+from imgfilter.learned.forest import Forest
 from imgfilter.model import Pixels
 from imgfilter.pictures.candidates import binarized, describe, place, propose
 from imgfilter.pictures.classic import Found, Stages

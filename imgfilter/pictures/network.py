@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from imgfilter.layers import Floats, Layer, room
+from imgfilter.learned.layers import Floats, Layer, room
 from imgfilter_kernels.convolution import add_enlarged
 
 T = TypeVar("T")

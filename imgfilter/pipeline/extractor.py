@@ -25,7 +25,7 @@ if TYPE_CHECKING:
     from imgfilter.render.gate import Resolver
     from imgfilter.render.live import Snapshot
     from imgfilter.render.renderer import Renderer, View
-    from imgfilter.text import Article, Query
+    from imgfilter.text import ParsedArticle, Query
 
 SourceLike: TypeAlias = "Source | str | bytes | os.PathLike[str]"
 
@@ -128,7 +128,7 @@ class Extractor:
                 self._running = renderer, weakref.finalize(self, renderer.close)
             return self._running[0]
 
-    def _filtered(self, record: Record, article: Article) -> Record:
+    def _filtered(self, record: Record, article: ParsedArticle) -> Record:
         record = replace(record, article=article)
         if self._query is not None:
             match = self._query.search(article, self.options.scope)
@@ -155,11 +155,11 @@ class Extractor:
         load_picture_kernels(options)
         if options.ocr or options.text_only or self._query is not None or self._model is not None:
             from imgfilter.pictures.text_regions import find_text
-            from imgfilter.text import Article
+            from imgfilter.text import ParsedArticle
             from imgfilter.text.ocr import read_text
 
             load_text_kernels()
-            record = self._filtered(record, Article.from_text(read_text(pixels, find_text(pixels))))
+            record = self._filtered(record, ParsedArticle.from_text(read_text(pixels, find_text(pixels))))
         if options.text_only or record.status == "filtered":
             return record
         detection = detect(pixels, options)

@@ -10,12 +10,13 @@ from imgfilter.pictures import detect
 from imgfilter.pictures.drawing import draw_boxes
 from imgfilter.pipeline.joining import Found, join
 from imgfilter.pipeline.signals import opt_outs
+from imgfilter.record.article import Article
+from imgfilter.text import ParsedArticle
 
 if TYPE_CHECKING:
     from imgfilter.record import Record
     from imgfilter.render.live import Snapshot
     from imgfilter.render.renderer import View
-    from imgfilter.text import Article
 
 _HINT = "--ignore-opt-out keeps them"
 
@@ -44,7 +45,7 @@ def with_pictures(record: Record, view: View | Snapshot, *, heed_opt_outs: bool)
 
 
 def _annotated(picture: Picture, element: Element | None, article: Article | None) -> Picture:
-    if element is None or article is None:
+    if element is None or not isinstance(article, ParsedArticle):
         return replace(picture, role="content")
     return replace(
         picture,

@@ -23,7 +23,7 @@ class _Cold(BaseException):
 
 
 def load_text_kernels() -> None:
-    from imgfilter.pipeline.fingerprints import text_fingerprint
+    from imgfilter.duplicates.texts import text_fingerprint
     from imgfilter.text import clean
 
     def rehearse() -> None:
@@ -34,8 +34,8 @@ def load_text_kernels() -> None:
 
 
 def load_picture_kernels(options: Options) -> None:
+    from imgfilter.duplicates.pictures import picture_fingerprint
     from imgfilter.pictures import detect
-    from imgfilter.pipeline.fingerprints import picture_fingerprint
 
     def rehearse() -> None:
         pixels = np.full((192, 256, 3), 255, np.uint8)

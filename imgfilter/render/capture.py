@@ -68,7 +68,8 @@ async def read_layout(
         natural = part.get("natural")
         known = {name: part.get(name) for name in ("url", "alt", "link")}
         size = (natural[0], natural[1]) if natural else None
-        return Element(node=part["node"], kind=part["kind"], box=pixels(part["box"]), natural_size=size, **known)
+        box, is_sprite = pixels(part["box"]), part.get("isSprite", False)
+        return Element(node=part["node"], kind=part["kind"], box=box, natural_size=size, is_sprite=is_sprite, **known)
 
     return Layout(
         html="".join(page["html"]),

@@ -54,8 +54,16 @@ function background(box, style, url) {
   const repeats = [!/no-repeat|repeat-y/.test(repeat), !/no-repeat|repeat-x/.test(repeat)];
   const tiled = repeats.some((along, i) => along && box[i + 2] - box[i] > 1.5 * (drawn[i + 2] - drawn[i]));
   const covered = drawn.map((edge, i) => (repeats[i % 2] ? box[i] : edge));
-  return { kind: tiled ? "tile" : "background", box: cut(box, covered), url, natural };
+  const sheet = /cover|contain/.test(first(style.backgroundSize)) ? null : drawn;
+  return { kind: tiled ? "tile" : "background", box: cut(box, covered), url, natural, sheet };
 }
+
+/**
+ * Whether a box may show one cell of a sprite sheet. `sheet` is where the whole file is drawn, or null if the file is
+ * fitted to its box. At most one cell holds the sheet's centre, so boxes that hold it all show the same picture.
+ */
+const isSprite = ({ box, sheet }) =>
+  Boolean(sheet) && [0, 1].some((i) => Math.abs(sheet[i] + sheet[i + 2] - box[i] - box[i + 2]) > box[i + 2] - box[i] - 4);
 
 function backdrop(page, style, url) {
   const part = background(page, style, url);
@@ -163,8 +171,9 @@ function survey({ attribute, firstNode, least, origin, view, limit, maxArea }) {
       // naturalWidth is divided by the density that srcset states.
       const natural = element.naturalWidth ? (naturalSize(url) ?? [element.naturalWidth, element.naturalHeight]) : null;
       const content = inset(box, style, true);
-      const drawn = natural ? cut(content, place(content, natural, style.objectFit, style.objectPosition)) : content;
-      if (url) parts.push({ kind: natural ? kind : "broken", box: drawn, url, natural });
+      const drawn = natural ? place(content, natural, style.objectFit, style.objectPosition) : content;
+      const sheet = /cover|contain/.test(style.objectFit) ? null : drawn;
+      if (url) parts.push({ kind: natural ? kind : "broken", box: cut(content, drawn), url, natural, sheet });
     } else if ((name === "iframe" || name === "frame") && !element.contentDocument) {
       parts.push({ kind: "frame", box: inset(box, style, true) });
     } else if (kind) {
@@ -218,6 +227,7 @@ function survey({ attribute, firstNode, least, origin, view, limit, maxArea }) {
     for (const part of shown ? describe(element, name, style, box) : []) {
       part.box = cut(part.box, clip);
       if (shortSide(part.box) < (part.kind === "broken" ? 1 : least)) continue;
+      part.isSprite = isSprite(part);
       const title = element.getAttribute("aria-label") ?? element.querySelector(":scope > title")?.textContent;
       found.push({ ...part, node, element, link, alt: element.getAttribute("alt") ?? title });
       extra = ` ${attribute}="${node}"`;

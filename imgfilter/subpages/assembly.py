@@ -5,7 +5,7 @@ from typing import Literal, TypeAlias
 
 import numpy as np
 
-from imgfilter.forest import Forest
+from imgfilter.learned.forest import Forest
 from imgfilter.model import Layout
 from imgfilter.subpages.atoms import Atoms
 from imgfilter.subpages.joining import join_alike

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from imgfilter.subpages.looks import NOWHERE, Flag, Ints, Looks, areas, running_unions, unions
-from imgfilter.text import Article
+from imgfilter.text import ParsedArticle
 from imgfilter.text.tree import HEADINGS, LINE_BREAK, tidy, verbatim
 
 _TITLE_CHARACTERS, _TITLE_SIZE, _BOLD = 80, 1.2, 600  # what looks like a heading; its size is beside the usual text's
@@ -33,7 +33,7 @@ class Atoms:
     A block that alone is larger than `most_area`, such as a long listing, becomes several atoms.
     """
 
-    def __init__(self, article: Article, looks: Looks, pictures: Container[int], most_area: int) -> None:
+    def __init__(self, article: ParsedArticle, looks: Looks, pictures: Container[int], most_area: int) -> None:
         self.article, self.tree = article, (tree := article.tree)
         self.looks = looks
         lengths = [len("".join(text.split())) for text in tree.runs]

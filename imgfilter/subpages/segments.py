@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from imgfilter.forest import Forest
+from imgfilter.learned.forest import Forest
 from imgfilter.subpages.atoms import Atoms
 from imgfilter.subpages.features import gap_features
 from imgfilter.subpages.looks import Ints, unions

@@ -1,5 +1,3 @@
-from .article import Article as Article
+from .article import ParsedArticle as ParsedArticle
 from .article import clean as clean
-from .links import Link as Link
-from .query import Match as Match
 from .query import Query as Query

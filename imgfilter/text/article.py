@@ -2,31 +2,31 @@
 
 from collections.abc import Iterable
 from functools import cached_property
-from typing import Any, Self
+from typing import Self
 
 from imgfilter.charset import decode_html
 from imgfilter.errors import ArgumentError
 from imgfilter.model import Role
-from imgfilter.text.links import Link, base_of, links_in
+from imgfilter.record.article import Article, Link, PageType
+from imgfilter.text.links import base_of, links_in
 from imgfilter.text.markdown import to_markdown
 from imgfilter.text.metadata import Metadata
 from imgfilter.text.parsing import parse
 from imgfilter.text.roles import Roles
 from imgfilter.text.summary import abstract_of, keywords_of
-from imgfilter.text.tree import LINE_BREAK, PageType, Tree
+from imgfilter.text.tree import LINE_BREAK, Tree
 from imgfilter.text.words import GAP, tokens
 
-_PLAIN_FIELDS = ("url", "title", "author", "date", "language", "page_type", "keywords", "abstract", "text", "markdown")
 
-
-class Article:
+class ParsedArticle(Article):
     """A page without its noise. Each field is worked out when it is first read.
 
     `tree` holds all visible blocks, and `body` the numbers of those whose text was kept.
     """
 
     def __init__(self, tree: Tree, body: list[int], page_type: PageType, url: str | None = None) -> None:
-        self.tree, self.body, self.page_type, self.url = tree, body, page_type, url
+        vars(self).update(page_type=page_type, url=url)  # the base class is frozen
+        self.tree, self.body = tree, body
         self._metadata = Metadata(tree, body)
 
     @classmethod
@@ -36,13 +36,7 @@ class Article:
         blocks, root = list(range(len(runs))), [0] * len(runs)
         return cls(Tree(runs=runs, owners=root, starts=blocks, boxes=root), blocks, "topic")
 
-    def __repr__(self) -> str:
-        return f"<Article {self.title!r}: {self.page_type}, {len(self.text)} characters>"
-
-    def _repr_markdown_(self) -> str:
-        return self.markdown
-
-    @property
+    @cached_property
     def title(self) -> str:
         """The headline, without the site's name."""
         return self._metadata.title.text
@@ -52,11 +46,11 @@ class Article:
         """The element of `tree` that shows the title."""
         return self._metadata.title.headline
 
-    @property
+    @cached_property
     def author(self) -> str | None:
         return self._metadata.author
 
-    @property
+    @cached_property
     def date(self) -> str | None:
         """The day of publication, as YYYY-MM-DD."""
         return self._metadata.date
@@ -107,11 +101,6 @@ class Article:
         element = self.tree.nodes.get(str(node))
         return None if element is None else self._roles.caption(element)
 
-    def to_json(self) -> dict[str, Any]:
-        return {name: getattr(self, name) for name in _PLAIN_FIELDS} | {
-            "links": [link._asdict() for link in self.links]
-        }
-
     def _join(self, blocks: Iterable[int]) -> str:
         return "\n\n".join(filter(None, map(self.tree.text_of, blocks)))
 
@@ -134,7 +123,7 @@ class Article:
         return sorted({*self.body, *blocks})
 
 
-def clean(html: str | bytes, url: str | None = None) -> Article:
+def clean(html: str | bytes, url: str | None = None) -> ParsedArticle:
     """Remove a page's noise, with no browser. `url` is the page's address, against which links are resolved.
 
     A page past the limits of size or nesting raises `InputError`.
@@ -148,4 +137,4 @@ def clean(html: str | bytes, url: str | None = None) -> Article:
     if not isinstance(html, str | bytes):
         raise ArgumentError(f"html must be the page's markup, as str or bytes, not {type(html).__name__}")
     tree = parse(decode_html(html) if isinstance(html, bytes) else html.removeprefix("\ufeff"), url or "")
-    return Article(tree, *find_body(tree, shipped_scorer()), url)
+    return ParsedArticle(tree, *find_body(tree, shipped_scorer()), url)

@@ -5,12 +5,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from imgfilter.record.article import PageType
 from imgfilter.text.features import Features
 from imgfilter.text.measures import Floats, Measures
 from imgfilter.text.mending import Mask, bare_headings, missing_cells, missing_parts, without_scraps
 from imgfilter.text.page_types import typed
 from imgfilter.text.scorer import Scorer
-from imgfilter.text.tree import PageType, Tree
+from imgfilter.text.tree import Tree
 
 _SKIP_LINK, _SKIP_LINKS = re.compile(r"(?:skip|jump) to (?:main )?(?:content|navigation)", re.IGNORECASE), 3
 _FAINT_CHANCE = 0.15

@@ -2,9 +2,9 @@
 
 import re
 from collections.abc import Iterable
-from typing import NamedTuple
 from urllib.parse import urljoin, urlsplit
 
+from imgfilter.record.article import Link
 from imgfilter.text.tree import Tree
 
 _SCHEMES = frozenset({"", "file", "ftp", "http", "https", "mailto"})
@@ -12,11 +12,6 @@ _CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 _HOME = re.compile(r"(?:(?:https?:)?//[^/]+/?|/)(?:index\.\w+)?")
 # Lazy loaders keep the real address in a data attribute, and a placeholder in `src`.
 _PICTURE_SOURCES = ("data-src", "data-original", "data-lazy-src", "data-actualsrc", "src", "data-srcset", "srcset")
-
-
-class Link(NamedTuple):
-    url: str
-    text: str
 
 
 def absolute(base: str, address: str) -> str:

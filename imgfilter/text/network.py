@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from imgfilter.layers import Layer
+from imgfilter.learned.layers import Layer
 from imgfilter.text.measures import Floats, Indices
 from imgfilter_kernels.convolution import BLOCK
 from imgfilter_kernels.markup import add_context

@@ -2,11 +2,12 @@
 
 import numpy as np
 
+from imgfilter.record.article import PageType
 from imgfilter.text.features import Features
 from imgfilter.text.measures import GROUP
 from imgfilter.text.mending import FRAME_GROUPS, Mask, is_notice
 from imgfilter.text.regions import Regions
-from imgfilter.text.tree import PageType, Tree
+from imgfilter.text.tree import Tree
 
 _LITTLE_PROSE = 60  # words: no more than an introduction
 _HUB_LINKS, _HUB_SHARE = 8, 0.5  # a hub has this many links, which make this share of its words

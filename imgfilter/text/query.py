@@ -5,29 +5,19 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import accumulate
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Literal
 
 import ahocorasick
 
 from imgfilter.errors import ArgumentError
+from imgfilter.record.article import Match
 from imgfilter.text.syntax import And, Node, Not, Term, parse_query
 from imgfilter.text.words import placed_tokens, tokens
 
 if TYPE_CHECKING:
-    from imgfilter.text.article import Article
+    from imgfilter.text.article import ParsedArticle
 
 SNIPPET_MARGIN = 80  # characters on either side of the hit
-
-
-@dataclass(frozen=True)
-class Match:
-    """The terms that were found, as typed, and the text around one. A query of `NOT` alone has neither."""
-
-    terms: tuple[str, ...]
-    snippet: str
-
-    def to_json(self) -> dict[str, Any]:
-        return {"terms": list(self.terms), "snippet": self.snippet}
 
 
 @dataclass
@@ -77,7 +67,7 @@ class Query:
         """Whether plain text, with its title if it has one, satisfies the query. A blank line ends a phrase."""
         return self._holds(self._find(title, text))
 
-    def search(self, article: "Article", scope: Literal["body", "page"] = "body") -> Match | None:
+    def search(self, article: "ParsedArticle", scope: Literal["body", "page"] = "body") -> Match | None:
         """Match the title and the cleaned body or, with the scope "page", the title and all visible text."""
         if scope not in ("body", "page"):
             raise ArgumentError(f"scope must be 'body' or 'page', not {scope!r}")

@@ -6,9 +6,10 @@ from collections.abc import Sequence
 from itertools import accumulate, islice
 
 from imgfilter.model import Role
+from imgfilter.record.article import PageType
 from imgfilter.text.links import is_home
 from imgfilter.text.regions import Region, Regions, names_of
-from imgfilter.text.tree import PageType, Tree
+from imgfilter.text.tree import Tree
 
 ICON_SIDE = 48  # CSS pixels
 CAPTION_LENGTH = 400

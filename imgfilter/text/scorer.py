@@ -8,7 +8,7 @@ from typing import Any, Self
 import numpy as np
 
 from imgfilter.errors import SetupError
-from imgfilter.forest import Forest
+from imgfilter.learned.forest import Forest
 from imgfilter.text.features import Features
 from imgfilter.text.measures import Floats
 from imgfilter.text.network import Network, squash

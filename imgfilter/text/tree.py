@@ -6,14 +6,13 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Literal, NamedTuple, TypeAlias
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
 from imgfilter.model import NODE_ATTRIBUTE
 from imgfilter.text.words import UNSPACED, is_spaced
 
-PageType: TypeAlias = Literal["topic", "hub", "image"]
 Attributes: TypeAlias = dict[str, str | None]
 
 HEADINGS = frozenset({"h1", "h2", "h3", "h4", "h5", "h6"})

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from imgfilter.errors import ArgumentError, SetupError
-from imgfilter.text import Article, clean
+from imgfilter.text import ParsedArticle, clean
 from imgfilter.topics.model import Prediction, TopicModel
 from imgfilter.topics.steps import STATED_STEPS, STEPS
 from imgfilter.topics.storage import load_model, save_model
@@ -21,12 +21,12 @@ try:
 except ImportError as error:
     raise SetupError("training a topic model needs scikit-learn: pip install 'imgfilter[topics]'") from error
 
-PageLike: TypeAlias = Mapping[str, Any] | Article | Document | str | bytes
+PageLike: TypeAlias = Mapping[str, Any] | ParsedArticle | Document | str | bytes
 Switch: TypeAlias = bool | Literal["auto"]
 
 
 class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
-    """Sorts pages by topic with a linear SVM. A page is `{"url": ..., "html": ...}`, an `Article`, or HTML.
+    """Sorts pages by topic with a linear SVM. A page is `{"url": ..., "html": ...}`, an `ParsedArticle`, or HTML.
 
     Each step is on (True), off (False), or kept only if cross-validation says that it helps ("auto").
     With `method="classic"`, "auto" means the method of Guo and Jiang instead: tag weights and the link step alone.
@@ -146,14 +146,14 @@ def number_classes(labels: Iterable[Any], pages: int) -> tuple[NDArray[Any], NDA
 
 
 def _documents(pages: Any) -> list[Document]:
-    if isinstance(pages, str | bytes | Mapping | Article):
+    if isinstance(pages, str | bytes | Mapping | ParsedArticle):
         raise ArgumentError("pages must be a list of pages; write [page] for one")
     rows = pages.to_dict("records") if hasattr(pages, "columns") else pages  # a DataFrame iterates over its names
     return [page if isinstance(page, Document) else read_document(_article(page, at)) for at, page in enumerate(rows)]
 
 
-def _article(page: object, at: int) -> Article:
-    if isinstance(page, Article):
+def _article(page: object, at: int) -> ParsedArticle:
+    if isinstance(page, ParsedArticle):
         return page
     if isinstance(page, str | bytes):
         return clean(page)

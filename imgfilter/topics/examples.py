@@ -12,7 +12,7 @@ from imgfilter.options import Options
 from imgfilter.sources import FailedSource, Source, as_source, find_sources
 from imgfilter.sources.kinds import read_file, unreadable
 from imgfilter.sources.tables import JSON_SUFFIXES, TABLE_SUFFIXES, column_name, headed_rows, json_rows
-from imgfilter.text import Article, clean
+from imgfilter.text import ParsedArticle, clean
 from imgfilter.text.words import fold
 from imgfilter.topics.terms import Document, read_document
 
@@ -36,12 +36,12 @@ class Example(NamedTuple):
     label: str = ""
 
 
-def read_example(example: Example, article_of: Callable[[Source], Article]) -> Document:
+def read_example(example: Example, article_of: Callable[[Source], ParsedArticle]) -> Document:
     """Raises InputError."""
     if isinstance(example.page, Source):
         return read_document(article_of(example.page), example.url)
     if not _TAG.search(example.page):
-        return read_document(Article.from_text(example.page), example.url)
+        return read_document(ParsedArticle.from_text(example.page), example.url)
     try:
         return read_document(clean(example.page, example.url))
     except InputError as error:

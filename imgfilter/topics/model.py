@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from imgfilter.text import Article
+from imgfilter.text import ParsedArticle
 from imgfilter.topics.steps import Steps, fields_of
 from imgfilter.topics.terms import Document, read_document
 from imgfilter.topics.vectors import Collection, Floats, Matrix, Vocabulary, scale_columns, unit_rows
@@ -65,7 +65,7 @@ class TopicModel:
     def reads_links(self) -> bool:
         return len(self.heads) > 1
 
-    def categorize(self, article: Article) -> Prediction:
+    def categorize(self, article: ParsedArticle) -> Prediction:
         return self.predict([read_document(article, is_alone=True)])[0]
 
     def predict(self, documents: Sequence[Document]) -> list[Prediction]:

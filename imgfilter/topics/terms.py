@@ -7,7 +7,7 @@ from functools import lru_cache
 from itertools import chain, pairwise
 from urllib.parse import unquote, urlsplit
 
-from imgfilter.text import Article
+from imgfilter.text import ParsedArticle
 from imgfilter.text.links import absolute, base_of, links_in
 from imgfilter.text.tree import HEADINGS
 from imgfilter.text.words import UNSPACED, words
@@ -31,7 +31,7 @@ class Document:
     related: frozenset[str]
 
 
-def read_document(article: Article, url: str | None = None, *, is_alone: bool = False) -> Document:
+def read_document(article: ParsedArticle, url: str | None = None, *, is_alone: bool = False) -> Document:
     """`url` is the page's address on the web, where the article has another or none. A page alone needs no links."""
     title = words(article.tree.title or article.title)
     stretches = [(weight, is_heading, words(text)) for weight, is_heading, text in _stretches(article)]
@@ -85,7 +85,7 @@ def _site_of(url: str) -> str:
         return ""
 
 
-def _stretches(article: Article) -> list[tuple[int, bool, str]]:
+def _stretches(article: ParsedArticle) -> list[tuple[int, bool, str]]:
     """The body as stretches of text under one tag weight, each with whether it is a heading. Alt text counts."""
     tree = article.tree
     weights = [1] * len(tree.tags)

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy import ndimage
 
-from imgfilter.forest import Forest
+from imgfilter.learned.forest import Forest
 from imgfilter.pictures.survey import survey_page
 from imgfilter_kernels import maps as told
 from imgfilter_kernels.convolution import add_enlarged, convolver

@@ -7,7 +7,8 @@ import pytest
 from markdown_it import MarkdownIt
 from selectolax.lexbor import LexborHTMLParser
 
-from imgfilter import Article, InputError, clean
+from imgfilter import InputError, clean
+from imgfilter.text import ParsedArticle
 
 PROSE = [
     "The harbour reopened on Monday after a winter of repairs, and the first boats came in before dawn.",
@@ -184,7 +185,7 @@ def test_markdown_keeps_structure(html, markdown):
     "text", ["<script>alert(1)</script>", "# a *b* _c_ `d` ~~e~~", "1. [a](b) ![c](d)", "- &amp; \\", "> a", "==="]
 )
 def test_a_pages_text_stays_text_in_markdown(text):
-    rendered = LexborHTMLParser(MarkdownIt().render(Article.from_text(f"x\n{text}").markdown))
+    rendered = LexborHTMLParser(MarkdownIt().render(ParsedArticle.from_text(f"x\n{text}").markdown))
     assert {node.tag for node in rendered.css("body *")} == {"p", "br"}
     assert rendered.body.text().strip() == f"x\n{text}"
 

@@ -6,7 +6,7 @@ import numpy as np
 import torch
 from torch.nn import functional
 
-from imgfilter.forest import Forest
+from imgfilter.learned.forest import Forest
 from imgfilter.pictures.candidates import describe, place, profiles_of, propose
 from imgfilter.pictures.detector import LEAST_PROPOSAL, guess_scale
 from imgfilter.pictures.network import SIDE_LAYERS, Networks

@@ -5,7 +5,7 @@ from itertools import groupby
 
 import numpy as np
 
-from imgfilter.forest import Forest
+from imgfilter.learned.forest import Forest
 from imgfilter.text.features import ARTICLE, CONTRAST, FORUM, LISTING, NAME, PRODUCT, SLOTS
 from imgfilter.text.measures import Floats
 from imgfilter.text.scorer import LEXICON_STEP, Scorer

@@ -9,7 +9,7 @@ import io
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from PIL import Image
@@ -17,10 +17,8 @@ from PIL import Image
 from imgfilter.images import encode_png
 from imgfilter.model import Picture, Pixels, Resource
 from imgfilter.options import Options
+from imgfilter.record.article import Article, Match
 from imgfilter.version import RECORD_VERSION, __version__
-
-if TYPE_CHECKING:
-    from imgfilter.text import Article, Match
 
 _NOTEBOOK_PICTURES = 60
 _THUMBNAIL = (360, 240)
