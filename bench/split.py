@@ -7,10 +7,10 @@ from collections.abc import Iterator, Sequence
 from contextlib import closing
 from pathlib import Path
 from statistics import fmean, median
-from types import ModuleType
 from typing import Any
 
-from bench.measuring import corpus_parser, corpus_tool, print_table, seconds
+from bench.measuring import corpus_parser, print_table, seconds
+from bench.segment_scores import segment_score, segments_of
 from imgfilter.options import Options
 from imgfilter.render.login import Login
 from imgfilter.render.renderer import Renderer
@@ -29,17 +29,17 @@ def in_range(splits: Sequence[Sequence[SubPage]]) -> float:
     return fmean(1 <= size < 2 for size in sizes)
 
 
-def whole_share(scorer: ModuleType, subpages: Sequence[SubPage], label: dict[str, Any]) -> float:
+def whole_share(subpages: Sequence[SubPage], label: dict[str, Any]) -> float:
     """The share of a page's marked blocks that lie on one sub-page."""
     homes = defaultdict(set)
-    places = scorer.place_in_texts([run["text"] for run in label["runs"]], [page.text for page in subpages])
+    places = segments_of([run["text"] for run in label["runs"]], [page.text for page in subpages])
     for run, place in zip(label["runs"], places, strict=True):
         if run["fine"] is not None and place is not None:
             homes[run["fine"]].add(place)
     return fmean(len(places) == 1 for places in homes.values())
 
 
-def accuracy(scorer: ModuleType, pages: Sequence[MarkedPage]) -> Iterator[list[str]]:
+def accuracy(pages: Sequence[MarkedPage]) -> Iterator[list[str]]:
     examples = list(map(examples_of, pages))
     forests = [fit([each for at, each in enumerate(examples) if at % _FOLDS != fold]) for fold in range(_FOLDS)]
     for method in _METHODS:
@@ -48,18 +48,17 @@ def accuracy(scorer: ModuleType, pages: Sequence[MarkedPage]) -> Iterator[list[s
             for at, page in enumerate(pages)
         ]
         labelled = [(subpages, page.label) for subpages, page in zip(splits, pages, strict=True)]
-        scores = scorer.summary(
-            [
-                scorer.score_page([block.text for page in subpages for block in page.blocks], label)["fine"]
-                for subpages, label in labelled
-            ]
-        )
+        scores = [
+            segment_score([block.text for page in subpages for block in page.blocks], label)
+            for subpages, label in labelled
+        ]
+        *shares, segments = map(fmean, zip(*scores, strict=True))
         yield [
             method,
-            *(f"{scores[name]:.3f}" for name in ("f1", "precision", "recall", "covered")),
-            f"{scores['segments']:.1f}",
+            *(f"{share:.3f}" for share in shares),
+            f"{segments:.1f}",
             f"{fmean(map(len, splits)):.1f}",
-            f"{fmean(whole_share(scorer, *pair) for pair in labelled):.1%}",
+            f"{fmean(whole_share(*pair) for pair in labelled):.1%}",
             f"{in_range(splits):.1%}",
         ]
 
@@ -103,7 +102,7 @@ def main() -> None:
     arguments = parser.parse_args()
     if arguments.only != "speed":
         head = ["method", "F1", "precision", "recall", "text covered", "blocks", "sub-pages", "stay whole", "in range"]
-        print_table(head, accuracy(corpus_tool(arguments.corpus, "score_segments"), [*marked_pages(arguments.corpus)]))
+        print_table(head, accuracy([*marked_pages(arguments.corpus)]))
     if arguments.only != "accuracy":
         head = ["input", "capture, s", "split, s", "classic, s", "split / capture", "peak MB", "in range"]
         print_table(head, speed(arguments.corpus))

@@ -1,11 +1,13 @@
 """The cleaner's accuracy and speed, and the query's cost: `python -m bench.text CORPUS [--folds DIR]`."""
 
-from collections import deque
+from collections import defaultdict, deque
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
+from statistics import fmean
 from typing import Any
 
-from bench.measuring import corpus_parser, corpus_tool, print_table, seconds
+from bench.measuring import corpus_parser, print_table, seconds
+from bench.text_scores import Score, mean_scores, structure_checks, text_score
 from imgfilter.text import ParsedArticle, Query, clean
 from imgfilter.text.body import find_body
 from imgfilter.text.parsing import parse
@@ -16,14 +18,21 @@ from training.text.examples import FOLDS, fold_of, read_pages
 Page = dict[str, Any]
 
 
-def accuracy(corpus: Path, pages: Sequence[Page], scorers: Sequence[Scorer]) -> dict[str, dict[str, float]]:
-    """The corpus's own scores, each page cleaned by the scorer of its fold."""
-    score_text = corpus_tool(corpus.resolve(), "score_text")
-    texts = {}
+def cleaned(pages: Sequence[Page], scorers: Sequence[Scorer]) -> Iterator[tuple[Page, ParsedArticle]]:
+    """Each page with its article, cleaned by the scorer of the page's fold."""
     for page in pages:
         tree = parse(page["html"], page["id"])
-        texts[page["id"]] = ParsedArticle(tree, *find_body(tree, scorers[fold_of(page)])).text
-    return dict(score_text.summarise(score_text.score_pages(texts, pages)))
+        yield page, ParsedArticle(tree, *find_body(tree, scorers[fold_of(page)]), page["url"])
+
+
+def accuracy(pages: Sequence[Page], scorers: Sequence[Scorer]) -> tuple[dict[str, tuple[int, Score]], dict[str, list]]:
+    """The mean scores of the text, and for each kind of structure whether each instance was kept."""
+    scored, checks = [], defaultdict(list)
+    for page, article in cleaned(pages, scorers):
+        scored.append((page, text_score(article.text, page["text"])))
+        for kind, is_kept in structure_checks(page, article.markdown):
+            checks[kind].append(is_kept)
+    return mean_scores(scored), checks
 
 
 def timed(function: Callable[[str], object], inputs: Sequence[str]) -> float:
@@ -62,9 +71,11 @@ def main() -> None:
     pages = read_pages(args.corpus)
     if args.folds:
         scorers = [Scorer.load(args.folds / f"{fold}.npz") for fold in range(FOLDS)]
-        scores, columns = accuracy(args.corpus, pages, scorers), ("precision", "recall", "f1")
-        rows = ([name, row["pages"], *(f"{row[column]:.4f}" for column in columns)] for name, row in scores.items())
-        print_table(["pages", "count", *columns], rows)
+        scores, checks = accuracy(pages, scorers)
+        rows = ([name, count, *(f"{figure:.4f}" for figure in score)] for name, (count, score) in scores.items())
+        print_table(["pages", "count", *Score._fields], rows)
+        rows = ([kind, len(kept), f"{fmean(kept):.3f}"] for kind, kept in checks.items())
+        print_table(["in the Markdown", "count", "share kept"], rows)
     else:
         print_speed([page["html"] for page in pages[::8]])
         print_table(["language", "cost of 1,000 terms, to 10"], query_costs(pages))

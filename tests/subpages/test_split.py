@@ -187,10 +187,9 @@ def test_the_command_replaces_only_its_own_files(story, tmp_path):
 @pytest.mark.skipif(not CORPUS.is_dir(), reason="needs the corpus")
 def test_accuracy():
     pytest.importorskip("lightgbm")
-    from bench.measuring import corpus_tool
     from bench.split import accuracy
     from training.segments import marked_pages
 
-    row = next(accuracy(corpus_tool(CORPUS, "score_segments"), list(marked_pages(CORPUS))))
+    row = next(accuracy(list(marked_pages(CORPUS))))
     assert float(row[1]) >= 0.75
     assert float(row[-1].rstrip("%")) >= 90

@@ -9,10 +9,9 @@ from training.text.examples import FOLDS, read_pages
 @pytest.mark.skipif(not CORPUS.is_dir(), reason="needs the corpus")
 def test_accuracy_stays_above_its_floor():
     """The scorer has seen these pages, so this catches features that drift from the weights, and measures nothing."""
-    scores = accuracy(CORPUS, read_pages(CORPUS)[::4], [shipped_scorer()] * FOLDS)
-    assert scores["overall"]["f1"] > 0.88
-    assert scores["set:zyte"]["f1"] > 0.96
-    assert scores["type:forum"]["f1"] > 0.82
+    scores, _ = accuracy(read_pages(CORPUS)[::4], [shipped_scorer()] * FOLDS)
+    for group, floor in {"all": 0.88, "set:zyte": 0.96, "type:forum": 0.82}.items():
+        assert scores[group][1].f1 > floor, group
 
 
 def test_the_weights_are_small():
