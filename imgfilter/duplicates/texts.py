@@ -21,12 +21,12 @@ _LEAST_SHARED = (0.7, 0.9)  # of all shingles: with no sign of being another art
 
 def text_fingerprint(text: str) -> str | None:
     """The bands of the text's MinHash, four bytes each, or None if there is little text."""
-    from imgfilter_kernels.markup import least_products
+    from imgfilter_kernels.markup import minhash
 
     hashes = shingles(text)
     if len(set(hashes.tolist())) < _LEAST_SHINGLES or len(text.encode(errors="replace")) < _LEAST_BYTES:
         return None
-    least = least_products(hashes, _MULTIPLIERS).astype("<u8")
+    least = minhash(hashes, _MULTIPLIERS).astype("<u8")
     bands = np.array([zlib.crc32(band.tobytes()) for band in least.reshape(_BANDS, _ROWS)], "<u4")
     return base64.b64encode(bands.tobytes()).decode()
 

@@ -1,5 +1,5 @@
 // Loaded after survey.js, this makes a survey's HTML say where each element lies and how it looks, for splitting.
-// imgfilter/subpages/looks.py reads the two attributes, and names the numbers and flags in the same order.
+// imgfilter/subpages/styles.py reads the two attributes, and names the numbers and flags in the same order.
 
 const LEAST_BACKGROUND = 24; // CSS pixels; a smaller background is a bullet or an ornament
 const EVERYWHERE = [0, 0, Infinity, Infinity];

@@ -9,7 +9,6 @@ from imgfilter.learned.forest import Forest
 from imgfilter.model import Layout
 from imgfilter.subpages.atoms import Atoms
 from imgfilter.subpages.joining import join_alike
-from imgfilter.subpages.looks import Looks, areas, unions
 from imgfilter.subpages.markup import Writer
 from imgfilter.subpages.paging import page_edges, piece_edges
 from imgfilter.subpages.parts import SemanticBlock, SubPage
@@ -17,6 +16,7 @@ from imgfilter.subpages.pictures import Capture, Shown, gather_pictures
 from imgfilter.subpages.segments import Reading, read_in_order, shipped_forest
 from imgfilter.subpages.similarity import Appearance
 from imgfilter.subpages.site import file_name, frame
+from imgfilter.subpages.styles import ComputedStyles, areas, unions
 from imgfilter.text import clean
 
 Method: TypeAlias = Literal["default", "classic"]
@@ -32,9 +32,9 @@ def least_area(screen: tuple[int, int]) -> int:
 
 def read_atoms(layout: Layout, url: str | None, capture: Capture, least: int) -> tuple[Atoms, dict[int, Shown]]:
     article = clean(layout.html, url)
-    looks = Looks(article.tree)
-    pictures = gather_pictures(article.tree, looks, layout, capture)
-    return Atoms(article, looks, pictures, least // 2), pictures
+    styles = ComputedStyles(article.tree)
+    pictures = gather_pictures(article.tree, styles, layout, capture)
+    return Atoms(article, styles, pictures, least // 2), pictures
 
 
 def split_page(
@@ -45,7 +45,7 @@ def split_page(
     method: Method = "default",
     forest: Forest | None = None,
 ) -> list[SubPage]:
-    """`layout` must hold the elements' looks. A page that shows nothing has no sub-pages."""
+    """`layout` must hold the elements' styles. A page that shows nothing has no sub-pages."""
     least = least_area(screen)
     atoms, pictures = read_atoms(layout, url, capture, least)
     if not len(atoms):

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from imgfilter.subpages.looks import NOWHERE, Flag, Ints, Looks, areas, running_unions, unions
+from imgfilter.subpages.styles import NOWHERE, ComputedStyles, Flag, Ints, areas, running_unions, unions
 from imgfilter.text import ParsedArticle
 from imgfilter.text.tree import HEADINGS, LINE_BREAK, tidy, verbatim
 
@@ -33,11 +33,13 @@ class Atoms:
     A block that alone is larger than `most_area`, such as a long listing, becomes several atoms.
     """
 
-    def __init__(self, article: ParsedArticle, looks: Looks, pictures: Container[int], most_area: int) -> None:
+    def __init__(
+        self, article: ParsedArticle, styles: ComputedStyles, pictures: Container[int], most_area: int
+    ) -> None:
         self.article, self.tree = article, (tree := article.tree)
-        self.looks = looks
+        self.styles = styles
         lengths = [len("".join(text.split())) for text in tree.runs]
-        boxes = self.looks.run_boxes(lengths)
+        boxes = self.styles.run_boxes(lengths)
         is_junk = [not text and owner not in pictures for owner, text in zip(tree.owners, tree.runs, strict=True)]
         boxes[is_junk] = NOWHERE
         whole = unions(boxes, np.array(tree.starts, np.int64))
@@ -75,7 +77,7 @@ class Atoms:
     @cached_property
     def is_preformatted(self) -> list[bool]:
         """For each element."""
-        return list(self.looks.has(Flag.PREFORMATTED).tolist())
+        return list(self.styles.has(Flag.PREFORMATTED).tolist())
 
     @cached_property
     def lengths(self) -> list[int]:
@@ -127,13 +129,13 @@ class Atoms:
     @cached_property
     def usual_size(self) -> int:
         """The font size of most of the text."""
-        return int(np.bincount(self.looks.sizes[self.owners], self.characters).argmax()) or 16
+        return int(np.bincount(self.styles.sizes[self.owners], self.characters).argmax()) or 16
 
     @cached_property
     def is_heading(self) -> NDArray[np.bool_]:
         """A heading by its tag, or a short line that stands out from the text after it."""
         tagged = np.array(self.tree.enclosing(*HEADINGS, "legend", "caption", "summary"))[self.owners] > 0
-        sizes, is_bold = self.looks.sizes[self.owners], self.looks.weights[self.owners] >= _BOLD
+        sizes, is_bold = self.styles.sizes[self.owners], self.styles.weights[self.owners] >= _BOLD
         stands_out = (sizes >= _TITLE_SIZE * np.maximum(np.roll(sizes, -1), self.usual_size)) | (
             is_bold & ~np.roll(is_bold, -1)
         )

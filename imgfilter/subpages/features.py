@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from imgfilter.subpages.atoms import Atoms
-from imgfilter.subpages.looks import Flag, Ints, areas, channels
+from imgfilter.subpages.styles import Flag, Ints, areas, channels
 from imgfilter.text.regions import names_of, region_of
 from imgfilter.text.tree import HEADINGS
 
@@ -34,7 +34,7 @@ def gap_features(atoms: Atoms) -> NDArray[np.float32]:
 
 class _Gaps:
     def __init__(self, atoms: Atoms) -> None:
-        self._atoms, self._looks, self._tree = atoms, atoms.looks, (tree := atoms.tree)
+        self._atoms, self._styles, self._tree = atoms, atoms.styles, (tree := atoms.tree)
         self._parent, self._left, self._right = atoms.forks.T
         self._kinds = np.array([_KIND_OF_TAG.get(tag, len(_TAG_KINDS)) for tag in tree.tags])
         # For each element, the stretch of atoms that it holds.
@@ -56,7 +56,7 @@ class _Gaps:
             yield from (*whole, *before, *after, *np.minimum(before, after), *np.maximum(before, after))
         yield from np.abs(contents[1] - contents[2])
         yield np.minimum(contents[1][0], contents[2][0]) / np.maximum(contents[0][0], 1)
-        yield from self._relation(self._looks.boxes[self._left], self._looks.boxes[self._right])
+        yield from self._relation(self._styles.boxes[self._left], self._styles.boxes[self._right])
         yield from self._relation(atoms.boxes[:-1], atoms.boxes[1:])
         yield from self._kinship()
         yield from self._neighbours()
@@ -76,11 +76,11 @@ class _Gaps:
         yield atoms.is_heading[np.minimum(starts, len(atoms) - 1)]
 
     def _shape(self, elements: Ints) -> Iterator[Column]:
-        looks, tree = self._looks, self._tree
-        boxes = looks.boxes[elements]
+        styles, tree = self._styles, self._tree
+        boxes = styles.boxes[elements]
         yield from (boxes[:, 2] - boxes[:, 0], boxes[:, 3] - boxes[:, 1], areas(boxes), self._kinds[elements])
-        yield from (looks.has(flag)[elements] for flag in (Flag.PAINTED, Flag.LOOSE))
-        yield (looks.has(Flag.RULE_ABOVE) | looks.has(Flag.RULE_BELOW))[elements]
+        yield from (styles.has(flag)[elements] for flag in (Flag.PAINTED, Flag.LOOSE))
+        yield (styles.has(Flag.RULE_ABOVE) | styles.has(Flag.RULE_BELOW))[elements]
         yield np.array([bool(tree.get(element, "id")) for element in elements.tolist()])
         yield np.array([region_of(tree, element) for element in elements.tolist()])
 
@@ -111,13 +111,13 @@ class _Gaps:
         yield np.array(tree.enclosing("ul", "ol", "dl"))[parent] > 0
 
     def _neighbours(self) -> Iterator[Column]:
-        atoms, looks, owners = self._atoms, self._looks, self._atoms.owners
-        sizes = looks.sizes[owners] / atoms.usual_size
+        atoms, styles, owners = self._atoms, self._styles, self._atoms.owners
+        sizes = styles.sizes[owners] / atoms.usual_size
         links = atoms.linked / np.maximum(atoms.characters, 1)
-        for values in (sizes, looks.weights[owners], atoms.characters, links, atoms.is_heading, atoms.in_body):
+        for values in (sizes, styles.weights[owners], atoms.characters, links, atoms.is_heading, atoms.in_body):
             yield from (values[:-1], values[1:], np.diff(values.astype(float)))
-        for colours in (looks.colours, looks.backgrounds):
+        for colours in (styles.colours, styles.backgrounds):
             yield np.abs(np.diff(channels(colours[owners]), axis=0)).sum(axis=1)
-        yield np.diff(looks.families[owners]) != 0
+        yield np.diff(styles.families[owners]) != 0
         yield atoms.characters.cumsum()[:-1] / self._total
         yield from (atoms.boxes[1:, 0], atoms.boxes[1:, 1], np.full(len(atoms) - 1, self._total))

@@ -6,8 +6,8 @@ from html import escape
 from urllib.parse import urlsplit
 
 from imgfilter.subpages.atoms import Atoms, Run
-from imgfilter.subpages.looks import Flag, channels
 from imgfilter.subpages.pictures import Shown
+from imgfilter.subpages.styles import Flag, channels
 from imgfilter.text.links import absolute, base_of
 from imgfilter.text.tree import HEADINGS, LINE_BREAK
 
@@ -26,11 +26,11 @@ class Writer:
         self._atoms, self._pictures = atoms, pictures
         self._tree = tree = atoms.tree
         self._base = base_of(tree, atoms.article.url or "")
-        looks = atoms.looks
-        self._boxes, self._flags = looks.boxes.tolist(), looks.flags.tolist()
-        self._is_bold = (looks.weights >= _BOLD).tolist()
-        self._is_large = (looks.sizes >= _LARGE * max(atoms.usual_size, 14)).tolist()
-        self._is_on_dark = (channels(looks.backgrounds).mean(axis=1) < _DARK).tolist()
+        styles = atoms.styles
+        self._boxes, self._flags = styles.boxes.tolist(), styles.flags.tolist()
+        self._is_bold = (styles.weights >= _BOLD).tolist()
+        self._is_large = (styles.sizes >= _LARGE * max(atoms.usual_size, 14)).tolist()
+        self._is_on_dark = (channels(styles.backgrounds).mean(axis=1) < _DARK).tolist()
         self._lengths = atoms.lengths
         self._children: list[list[int]] = [[] for _ in tree.tags]
         self._ranks = [0] * len(tree.tags)
@@ -75,7 +75,7 @@ class Writer:
             return f'<img alt="{escape(alt)}">'
         x0, _, x1, _ = self._boxes[run.owner]
         # A clear picture that was made for a dark page would vanish on a white one.
-        colour = self._atoms.looks.backgrounds[run.owner]
+        colour = self._atoms.styles.backgrounds[run.owner]
         backing = f' style="background:#{colour:06x}"' if self._is_on_dark[run.owner] else ""
         return f'<img src="{name}" alt="{escape(alt)}"{f" width={x1 - x0}" if x1 > x0 else ""}{backing}>'
 

@@ -6,9 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from imgfilter.subpages.atoms import Atoms
-from imgfilter.subpages.looks import Ints, areas, running_unions, unions
 from imgfilter.subpages.segments import Reading
 from imgfilter.subpages.similarity import Appearance
+from imgfilter.subpages.styles import Ints, areas, running_unions, unions
 
 Costs = NDArray[np.float64]
 

@@ -7,7 +7,7 @@ from typing import NamedTuple, Protocol
 
 from imgfilter.images import encode_png
 from imgfilter.model import NODE_ATTRIBUTE, Element, Layout, Pixels, Resource
-from imgfilter.subpages.looks import Flag, Looks
+from imgfilter.subpages.styles import ComputedStyles, Flag
 from imgfilter.text.tree import Tree
 
 # Only these are passed on as they are. An SVG file can hold scripts, so it is taken from the screenshot.
@@ -53,16 +53,16 @@ def _parts(tree: Tree, layout: Layout) -> dict[int, Element | None]:
     return {element: parts.get(tree.get(element, NODE_ATTRIBUTE)) for element in tree.find("img")}
 
 
-def gather_pictures(tree: Tree, looks: Looks, layout: Layout, capture: Capture) -> dict[int, Shown]:
+def gather_pictures(tree: Tree, styles: ComputedStyles, layout: Layout, capture: Capture) -> dict[int, Shown]:
     """The pictures that are worth showing, by their `<img>` element in the tree."""
     urls = wanted_files(tree, layout)
     files, shown = capture.files(set(urls.values())), {}
     for element, part in _parts(tree, layout).items():
         file, alt = _raster(files.get(urls.get(element, ""))), (part.alt if part else tree.get(element, "alt")) or ""
         if part is None:
-            file = None if tree.get(element, NODE_ATTRIBUTE) else _unlisted(looks, element, file)
+            file = None if tree.get(element, NODE_ATTRIBUTE) else _unlisted(styles, element, file)
         elif part.kind == "background":
-            file = _background(tree, looks, element, part, file, capture)
+            file = _background(tree, styles, element, part, file, capture)
         else:
             file = _listed(part, file, capture)
         if file or (part and part.kind == "broken" and alt.strip()):
@@ -79,22 +79,22 @@ def _listed(part: Element, file: Resource | None, capture: Capture) -> Resource 
     return _crop(capture, part)
 
 
-def _unlisted(looks: Looks, element: int, file: Resource | None) -> Resource | None:
+def _unlisted(styles: ComputedStyles, element: int, file: Resource | None) -> Resource | None:
     """An image that is too small for the layout to list, or is scrolled out of its box, as a carousel's slides are."""
-    x0, y0, x1, y1 = looks.boxes[element]
+    x0, y0, x1, y1 = styles.boxes[element]
     is_picture = min(x1 - x0, y1 - y0) > _SPACER_SIDE if x1 else file and len(file.body) > _SPACER_BYTES
     return file if is_picture else None
 
 
 def _background(
-    tree: Tree, looks: Looks, element: int, part: Element, file: Resource | None, capture: Capture
+    tree: Tree, styles: ComputedStyles, element: int, part: Element, file: Resource | None, capture: Capture
 ) -> Resource | None:
     """A background counts as a picture if it stands alone, or is a large photograph behind text."""
     x0, y0, x1, y1 = part.box
     short, long = sorted((x1 - x0, y1 - y0))
     width, height = part.natural_size or (0, 0)
     is_whole = (
-        looks.flags[element] & Flag.SCALED_BACKGROUND or width * height <= 2 * short * long
+        styles.flags[element] & Flag.SCALED_BACKGROUND or width * height <= 2 * short * long
     )  # else it is a sprite
     holder = tree.runs_in(tree.parents[element])
     if long > _MAX_BACKGROUND_RATIO * short:

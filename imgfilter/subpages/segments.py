@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from imgfilter.learned.forest import Forest
 from imgfilter.subpages.atoms import Atoms
 from imgfilter.subpages.features import gap_features
-from imgfilter.subpages.looks import Ints, unions
+from imgfilter.subpages.styles import Ints, unions
 
 WEIGHTS = Path(__file__).with_name("gaps.npz")
 _LEAST_CHANCE = 0.5

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from imgfilter.subpages.atoms import Atoms
-from imgfilter.subpages.looks import Ints, channels
+from imgfilter.subpages.styles import Ints, channels
 
 Floats = NDArray[np.float32]
 
@@ -17,18 +17,18 @@ class Appearance:
     """Blocks that have these `boxes` and are styled as these atoms, which may come in any order."""
 
     def __init__(self, atoms: Atoms, samples: Ints, boxes: Ints) -> None:
-        looks, owners = atoms.looks, atoms.owners[samples]
+        styles, owners = atoms.styles, atoms.owners[samples]
         sides = np.maximum(boxes[:, 2:] - boxes[:, :2], 1)
-        font = np.stack([looks.sizes[owners] / 32, looks.weights[owners] / 1000], axis=1)
+        font = np.stack([styles.sizes[owners] / 32, styles.weights[owners] / 1000], axis=1)
         features = [
             POSITION * (boxes[:, :2] + boxes[:, 2:]) / 2 / _FAR_PIXELS,
             SIZE * np.log(sides) / np.log(_FAR_PIXELS) / 2,
-            BACKGROUND * channels(looks.backgrounds[owners]) / 3,
-            TEXT_COLOUR * channels(looks.colours[owners]) / 3,
+            BACKGROUND * channels(styles.backgrounds[owners]) / 3,
+            TEXT_COLOUR * channels(styles.colours[owners]) / 3,
             FONT * font / 3,
         ]
         self._features = np.ascontiguousarray(np.hstack(features).T, np.float32)
-        self._families = looks.families[owners]
+        self._families = styles.families[owners]
         # Two atoms' common ancestor is the shallowest of those at the gaps between them.
         order = np.argsort(samples)
         self._ranks, self._depths = np.argsort(order), atoms.depths[owners].astype(np.float32)

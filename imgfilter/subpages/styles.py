@@ -1,4 +1,4 @@
-"""Where each element of the tree lies and how it looks, as render/looks.js wrote it into the HTML."""
+"""Where each element of the tree lies and how it is styled, as render/looks.js wrote it into the HTML."""
 
 from enum import IntEnum
 from typing import TypeAlias
@@ -33,7 +33,7 @@ class Flag(IntEnum):
     """It floats, or is positioned out of the flow."""
 
 
-class Looks:
+class ComputedStyles:
     """Arrays over a tree's elements. Colours are 0xRRGGBB, and `families` only tell fonts apart."""
 
     def __init__(self, tree: Tree) -> None:

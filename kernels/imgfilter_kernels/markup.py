@@ -79,8 +79,8 @@ def number_classes(hashes: NDArray[np.int64]) -> NDArray[np.int64]:
 
 
 @kernel
-def least_products(hashes: NDArray[np.uint64], multipliers: NDArray[np.uint64]) -> NDArray[np.uint64]:
-    """MinHash: for each multiplier, its least product with one of the hashes, modulo 2 ** 64."""
+def minhash(hashes: NDArray[np.uint64], multipliers: NDArray[np.uint64]) -> NDArray[np.uint64]:
+    """For each multiplier, the least of its products with the hashes, modulo 2 ** 64."""
     out = np.empty(len(multipliers), np.uint64)
     for way in range(len(multipliers)):
         least = hashes[0] * multipliers[way]

@@ -74,9 +74,9 @@ def test_classes_agree_with_a_dictionary(random):
     assert markup.number_classes(hashes).tolist() == [numbers.setdefault(each, len(numbers)) for each in hashes]
 
 
-def test_least_products_agree_with_a_table(random):
+def test_minhash_agrees_with_a_table(random):
     hashes, multipliers = (random.integers(2**64, size=size, dtype=np.uint64) for size in (70, 9))
-    assert (markup.least_products(hashes, multipliers) == np.outer(hashes, multipliers).min(axis=0)).all()
+    assert (markup.minhash(hashes, multipliers) == np.outer(hashes, multipliers).min(axis=0)).all()
 
 
 def same_classes(hashes, keys):
