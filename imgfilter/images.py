@@ -89,6 +89,13 @@ def flatten(samples: NDArray[Any]) -> NDArray[Any]:
     return flat
 
 
+def as_rows(pixels: Pixels) -> NDArray[np.uint8]:
+    """The shape in which kernels take a picture. Always read-only, or numba would compile them for each kind."""
+    rows = np.ascontiguousarray(pixels).reshape(len(pixels), -1)
+    rows.flags.writeable = False
+    return rows
+
+
 def encode_png(pixels: Pixels) -> bytes:
     """A lossless PNG. Row differences through ISA-L are several times faster than any PNG library's encoder."""
     height, width = pixels.shape[:2]

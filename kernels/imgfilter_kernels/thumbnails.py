@@ -1,4 +1,4 @@
-"""Shrinking a picture to a few cells."""
+"""Small summaries of a picture, which comes as rows of RGB bytes in the shape (height, 3 * width)."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -26,3 +26,24 @@ def shrink(rows: NDArray[np.uint8], cells: NDArray[np.float32]) -> None:
                 green += part * band[3 * x + 1]
                 blue += part * band[3 * x + 2]
             cells[down, across, 0], cells[down, across, 1], cells[down, across, 2] = red, green, blue
+
+
+@kernel
+def edge_loss(flat: NDArray[np.uint8], count: int, apart: int, length: int, along: int, step: int, noise: int) -> float:
+    """The share of the Sobel gradient along one axis that a blur of three pixels takes away, in the green channel.
+
+    The picture is `count` lines `apart` bytes from each other, each of `length` pixels `along` bytes from each other.
+    Every `step`th line is read. Of each pixel's loss, `noise` twenty-fourths of a level per pixel do not count.
+    """
+    lost = total = 0
+    for line in range(2 + (step - 1) // 2, count - 1, step):
+        at = line * apart + 1
+        a = b = c = d = 0
+        for place in range(length):
+            e = int(np.int64(flat[at - apart]) + 2 * np.int64(flat[at]) + np.int64(flat[at + apart]))
+            if place >= 4:
+                total += 3 * abs(d - b)
+                lost += max(3 * abs(d - b) - abs(e + d - b - a) - noise, 0)
+            a, b, c, d = b, c, d, e
+            at += along
+    return lost / max(total, 1)
