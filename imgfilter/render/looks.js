@@ -76,11 +76,12 @@ startTag = (element, name, extra = "") => {
 
   // The style as applied takes the place of the stated one, by which the cleaner would judge boxes and visibility.
   const texts = ` ${surveyed.attribute}-texts="${textBoxes(element, own.clip)}"`;
-  const tag = plainTag(element, name, `${extra}${look}${texts} style="${isBlock ? "display:block" : ""}"`);
+  const facts = `${isBlock ? "display:block;" : ""}${/ style="([^"]*)"/.exec(extra)?.[1] ?? ""}`;
+  const tag = plainTag(element, name, ` style="${facts}"${extra}${look}${texts}`);
   const words = style.visibility === "visible" && shownWords(element, name);
   if (words) return `<span${look}>${escaped(words)}</span>${tag}`;
   // Whatever else paints a picture gets an <img> to stand for it.
-  if (name === "img" || !extra.includes(surveyed.attribute) || /^(i?frame|body)$/.test(element.localName)) return tag;
+  if (name === "img" || !extra.includes(` ${surveyed.attribute}="`) || /^(i?frame|body)$/.test(element.localName)) return tag;
   const picture = `<img${extra}${look}>`;
   return name in KINDS || name === "input" ? picture + tag : tag + (shortSide(box) >= LEAST_BACKGROUND ? picture : "");
 };

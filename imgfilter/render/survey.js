@@ -1,23 +1,34 @@
-// Reads a document's layout and its visible HTML in one walk. Boxes are [x0, y0, x1, y1] in the CSS pixels of the
+// Reads a document's layout and its HTML in one walk. Boxes are [x0, y0, x1, y1] in the CSS pixels of the
 // top document.
 
 const VOID = /^(area|base|br|col|embed|hr|img|input|link|meta|source|track|wbr)$/;
 const UNREAD = /^(script|style|meta|link|template|noframes|noembed)$/;
+const UNWRITTEN = /^(i?frame|frameset|plaintext|xmp|title|base)$/; // when hidden
+const OPAQUE = /^(svg|canvas|video|audio|select)$/;
 const INLINE = /^(inline|contents|ruby|math)/;
 const KINDS = { img: "image", canvas: "canvas", video: "video", svg: "svg", object: "embed", embed: "embed" };
 const ESCAPES = { "&": "&amp;", "<": "&lt;", '"': "&quot;" };
 
 const escaped = (text) => text.replace(/[&<"]/g, (character) => ESCAPES[character]);
 const cut = (a, b) => [Math.max(a[0], b[0]), Math.max(a[1], b[1]), Math.min(a[2], b[2]), Math.min(a[3], b[3])];
+const union = (a, b) => a.map((edge, i) => (i < 2 ? Math.min : Math.max)(edge, b[i]));
 const shortSide = (box) => Math.min(box[2] - box[0], box[3] - box[1]);
 const areaOf = (box) => Math.max(0, box[2] - box[0]) * Math.max(0, box[3] - box[1]);
 const cssUrl = (value) => /url\("((?:[^"\\]|\\.)*)"\)/.exec(value)?.[1].replace(/\\(.)/g, "$1");
 const isOpaque = (style) =>
   style.backgroundColor.startsWith("rgb(") && style.opacity === "1" && style.mixBlendMode === "normal";
+const LEAST_PHOTO = 100; // CSS pixels of a background's file; a smaller one is an ornament
+const NOWHERE = [0, 0, 0, 0];
 const SIDES = ["Left", "Top", "Right", "Bottom"];
 
 /** The visible frames that the last survey met, in the order of its `frames`. */
 const frameOwners = [];
+
+/** As they are rendered, so through shadow trees and slots. */
+function childrenOf(element) {
+  const assigned = element.localName === "slot" ? element.assignedNodes() : [];
+  return assigned.length ? assigned : (element.shadowRoot ?? element).childNodes;
+}
 
 function inset(box, style, padding) {
   const depth = (side) => parseFloat(style[`border${side}Width`]) + (padding ? parseFloat(style[`padding${side}`]) : 0);
@@ -82,7 +93,7 @@ function pseudoBox(box, style, own) {
   return [left, top, left + w, top + h];
 }
 
-function startTag(element, name, extra = "") {
+function plainStartTag(element, name, extra = "") {
   let tag = `<${name}${extra}`; // of two attributes of one name, the first counts
   for (const attribute of element.getAttributeNames()) {
     if (/^(?!on|srcdoc|data-imgfilter|hidden)[\w:-]+$/.test(attribute)) {
@@ -90,6 +101,41 @@ function startTag(element, name, extra = "") {
     }
   }
   return `${tag}>`;
+}
+
+let startTag = plainStartTag; // splitting puts another in its place
+
+/**
+ * What the style as applied means for the text, as the inline style that the cleaner understands. It stands in for the
+ * element's own, which a style sheet may have overruled.
+ */
+function appliedStyle(element, style, isBlock) {
+  const facts = [];
+  const keepsSpace = /preserve$|break-spaces/.test(style.whiteSpaceCollapse);
+  if (isBlock && (keepsSpace || element.style?.display)) facts.push("display:block");
+  if (keepsSpace && /mono|courier|consolas|menlo/i.test(style.fontFamily)) facts.push("white-space:pre;font-family:monospace");
+  if (style.textDecorationLine.includes("line-through")) facts.push("text-decoration:line-through");
+  if (!isBlock && /^su/.test(style.verticalAlign)) facts.push(`vertical-align:${style.verticalAlign}`);
+  return facts.length || element.hasAttribute("style") ? ` style="${facts.join(";")}"` : "";
+}
+
+/** The tick, cross or other short sign that a style sheet puts in an empty element of a table. */
+function generatedSign(element) {
+  if (element.firstChild || !element.closest("td, th")) return "";
+  const signs = ["::before", "::after"].map((pseudo) => /^"([^"\\]{1,3})"$/.exec(getComputedStyle(element, pseudo).content));
+  return escaped(signs.map((sign) => sign?.[1] ?? "").join(""));
+}
+
+/** The pictures in a <noscript>, whose content is only text to a browser that runs scripts. */
+function noscriptHtml(element) {
+  if (!/<img/i.test(element.textContent)) return "";
+  const inert = document.implementation.createHTMLDocument("");
+  try {
+    inert.body.innerHTML = element.textContent;
+  } catch {
+    return ""; // the page requires Trusted Types
+  }
+  return `<noscript>${[...inert.images].map((image) => plainStartTag(image, "img")).join("")}</noscript>`;
 }
 
 function headHtml() {
@@ -161,7 +207,15 @@ function survey({ attribute, firstNode, least, origin, view, limit, maxArea }) {
   const page = view ?? [0, 0, width, Math.min(height, limit, Math.floor(maxArea / width))];
   const [found, panels, lines, frames, html] = [[], [], [], [], []];
   const range = document.createRange();
+  let shownTexts = 0;
   const placed = (r) => [r.left + origin[0], r.top + origin[1], r.right + origin[0], r.bottom + origin[1]];
+
+  /** Where a picture lies, clipped or not, and the file of a background that may be a photograph. */
+  function pictureFacts(part) {
+    const isPhoto = part.kind === "background" && !isSprite(part) && Math.min(...part.natural) >= LEAST_PHOTO;
+    const file = isPhoto ? ` ${attribute}-background="${escaped(part.url)}"` : "";
+    return ` ${attribute}-box="${part.box.map(Math.round).join(" ")}"${file}`;
+  }
 
   function describe(element, name, style, box) {
     const parts = [];
@@ -192,32 +246,60 @@ function survey({ attribute, firstNode, least, origin, view, limit, maxArea }) {
     return parts;
   }
 
+  /** Gives the box around the text, clipped or not, or null if it is blank. */
   function visitText(node, clip) {
     html.push(escaped(node.data));
-    if (!node.data.trim()) return;
+    if (!node.data.trim()) return null;
+    shownTexts++;
     range.selectNodeContents(node);
+    let around = null;
     for (const line of range.getClientRects()) {
-      const box = cut(placed(line), clip);
-      if (shortSide(box) >= 2) lines.push(box);
+      const whole = placed(line);
+      around = around ? union(around, whole) : whole;
+      if (shortSide(cut(whole, clip)) >= 2) lines.push(cut(whole, clip));
     }
+    return around;
+  }
+
+  /** Write what is not shown too, marked as hidden. The cleaner knows which of it is content, such as a closed tab. */
+  function visitHidden(element, isOutermost = true) {
+    const name = element.localName;
+    if (name === "noscript") return void html.push(noscriptHtml(element));
+    if (name === "script" && element.type.startsWith("math/tex")) {
+      return void html.push(plainStartTag(element, name), element.text.replaceAll("<", "< "), "</script>");
+    }
+    if (UNREAD.test(name) || UNWRITTEN.test(name)) return;
+    const style = getComputedStyle(element);
+    const url = name !== "img" && cssUrl(style.backgroundImage);
+    let extra = isOutermost || style.display === "none" ? " hidden" : "";
+    if (url && /cover|contain/.test(style.backgroundSize)) extra += ` ${attribute}-background="${escaped(url)}"`;
+    html.push(startTag(element, name, extra + appliedStyle(element, style, !INLINE.test(style.display))));
+    for (const child of OPAQUE.test(name) ? [] : childrenOf(element)) {
+      if (child.nodeType === Node.TEXT_NODE) html.push(escaped(child.data));
+      else if (child.nodeType === Node.ELEMENT_NODE) visitHidden(child, false);
+    }
+    if (!VOID.test(name)) html.push(`</${name}>`);
   }
 
   // `clip` bounds boxes in the flow, and `anchor` those that are positioned absolutely.
-  function visit(element, clip, anchor, link) {
+  function visit(element, clip, anchor, link, isInInvisible = false) {
     let name = element.localName;
-    if (UNREAD.test(name) || (name === "noscript" && !element.checkVisibility())) return;
+    if (UNREAD.test(name) || (name === "noscript" && !element.checkVisibility())) return visitHidden(element);
     const style = getComputedStyle(element);
     const { display, position } = style;
     const isRoot = element === root || element === document.body;
-    if (display === "none" || (style.opacity === "0" && !isRoot)) return;
+    if (display === "none" || (style.opacity === "0" && !isRoot)) return visitHidden(element);
     const box = placed(element.getBoundingClientRect());
     if (position === "absolute") clip = anchor;
     if (position === "fixed") clip = page;
-    if (position === "absolute" && (box[2] < origin[0] - 100 || style.clip.startsWith("rect(0px, 0px"))) return;
+    const isMovedAway = position === "absolute" && (box[2] < origin[0] - 100 || style.clip.startsWith("rect(0px, 0px"));
     const clips = !isRoot && display !== "inline" && display !== "contents" && style.overflow !== "visible";
     const free = [clips && style.overflowX === "visible", clips && style.overflowY === "visible"];
-    if (clips && box.some((edge, i) => i < 2 && !free[i] && box[i + 2] - edge <= 1) && position !== "static") return;
+    const isCollapsed = clips && box.some((edge, i) => i < 2 && !free[i] && box[i + 2] - edge <= 1);
+    if (isMovedAway || (isCollapsed && position !== "static")) return visitHidden(element);
     const shown = style.visibility === "visible";
+    const readable = shown && !(clips && shortSide(box) <= 1) && style.contentVisibility !== "hidden";
+    const before = [html.length, shownTexts + found.length + frames.length];
     if (name === "a" && typeof element.href === "string" && element.href) link = element.href;
 
     if (shown && position !== "static" && isOpaque(style)) panels.push({ element, box: cut(box, clip) });
@@ -225,24 +307,25 @@ function survey({ attribute, firstNode, least, origin, view, limit, maxArea }) {
     let extra = "";
     const node = firstNode + found.length;
     for (const part of shown ? describe(element, name, style, box) : []) {
+      if (!extra && shortSide(part.box) >= least) extra = pictureFacts(part);
       part.box = cut(part.box, clip);
       if (shortSide(part.box) < (part.kind === "broken" ? 1 : least)) continue;
       part.isSprite = isSprite(part);
       const title = element.getAttribute("aria-label") ?? element.querySelector(":scope > title")?.textContent;
       found.push({ ...part, node, element, link, alt: element.getAttribute("alt") ?? title });
-      extra = ` ${attribute}="${node}"`;
     }
+    if (node < firstNode + found.length) extra += ` ${attribute}="${node}"`;
     if (name === "img" && element.currentSrc) extra += ` src="${escaped(element.currentSrc)}"`;
     if (name === "a" && link && !element.getAttribute("href")?.startsWith("#") && window !== top) {
       extra += ` href="${escaped(link)}"`;
     }
-    if (!shown && VOID.test(name)) return;
     const isFrame = name === "iframe" || name === "frame";
     if (isFrame || /^(frameset|noscript)$/.test(name) || (name === "body" && window !== top)) name = "div";
     // The cleaner knows no style sheet, and would join the words of two spans that are laid out as boxes.
     const isApart = !INLINE.test(display) && style.float === "none" && style.whiteSpaceCollapse === "collapse";
     const gap = isApart ? " " : "";
-    html.push(gap, startTag(element, name, extra));
+    const tagAt = html.push(gap, startTag(element, name, extra + appliedStyle(element, style, !INLINE.test(display)))) - 1;
+    if (!shown && VOID.test(name)) html.length = before[0];
     if (isFrame && shown) {
       const content = inset(box, style, true);
       if (shortSide(cut(content, clip)) >= least) {
@@ -250,21 +333,32 @@ function survey({ attribute, firstNode, least, origin, view, limit, maxArea }) {
         frames.push({ origin: content.slice(0, 2), view: cut(content, clip), at: html.length });
         html.push("");
       }
-    } else if (!isFrame && !/^(svg|canvas|video|audio|select)$/.test(name) && style.contentVisibility !== "hidden") {
+    } else if (!isFrame && !OPAQUE.test(name) && style.contentVisibility !== "hidden") {
       if (clips) clip = cut(clip, inset(box, style, false).map((edge, i) => (free[i % 2] ? clip[i] : edge)));
       if (position !== "static" || style.transform !== "none") anchor = clip;
-      const assigned = name === "slot" ? element.assignedNodes() : [];
-      const folded = name === "details" && !element.open;
-      const readable = shown && !(clips && shortSide(box) <= 1);
-      for (const child of assigned.length ? assigned : (element.shadowRoot ?? element).childNodes) {
-        if (folded && child.localName !== "summary") continue;
-        if (child.nodeType === Node.TEXT_NODE && readable) visitText(child, clip);
-        else if (child.nodeType === Node.ELEMENT_NODE && (readable || !shown || escapes(child))) {
-          visit(child, clip, anchor, link);
+      let textBox = null;
+      for (const child of childrenOf(element)) {
+        // The body of a closed <details> is text like any other, but paints nothing.
+        const isFolded = name === "details" && !element.open && child.localName !== "summary";
+        if (child.nodeType === Node.TEXT_NODE && readable) {
+          const around = visitText(child, isFolded ? NOWHERE : clip);
+          textBox = around && textBox ? union(around, textBox) : (around ?? textBox);
+        } else if (child.nodeType === Node.ELEMENT_NODE && (readable || !shown || escapes(child))) {
+          visit(child, isFolded ? NOWHERE : clip, isFolded ? NOWHERE : anchor, link, isInInvisible || !readable);
         }
+      }
+      if (readable) html.push(generatedSign(element));
+      if (textBox) {
+        const facts = [...textBox, parseFloat(style.fontSize), style.fontWeight, style.fontStyle !== "normal"];
+        html[tagAt] = `${html[tagAt].slice(0, -1)} ${attribute}-text="${facts.map(Math.round).join(" ")}">`;
       }
     }
     if (!VOID.test(name)) html.push(`</${name}>`, gap);
+    // An invisible element may have visible descendants, so only now is it known that all of it is hidden.
+    if (!readable && !isInInvisible && !isRoot && before[1] === shownTexts + found.length + frames.length) {
+      html.length = before[0];
+      visitHidden(element);
+    }
   }
   const escapes = (element) => /absolute|fixed/.test(getComputedStyle(element).position);
 

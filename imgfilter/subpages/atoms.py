@@ -42,7 +42,7 @@ class Atoms:
         boxes = self.styles.run_boxes(lengths)
         is_junk = [not text and owner not in pictures for owner, text in zip(tree.owners, tree.runs, strict=True)]
         boxes[is_junk] = NOWHERE
-        whole = unions(boxes, np.array(tree.starts, np.int64))
+        whole = unions(boxes, tree.flow.starts)
         self.runs: list[list[Run]] = []
         blocks, placed = [], []
         for block, (box, area) in enumerate(zip(whole.tolist(), areas(whole).tolist(), strict=True)):
@@ -67,7 +67,9 @@ class Atoms:
         for _, group in groupby(atoms, self.blocks.__getitem__):
             parts = list(group)
             source = "".join(run.text for atom in parts for run in self.runs[atom])
-            texts.append(verbatim(source) if self.is_preformatted[self.owners[parts[0]]] else tidy(source))
+            texts.append(
+                verbatim(source) if self.tree.tags[self.tree.boxes[self.blocks[parts[0]]]] == "pre" else tidy(source)
+            )
         return "\n\n".join(filter(None, texts))
 
     def ends_line(self, atom: int, following: int) -> bool:

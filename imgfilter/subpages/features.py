@@ -38,8 +38,8 @@ class _Gaps:
         self._parent, self._left, self._right = atoms.forks.T
         self._kinds = np.array([_KIND_OF_TAG.get(tag, len(_TAG_KINDS)) for tag in tree.tags])
         # For each element, the stretch of atoms that it holds.
-        first_runs = np.array(tree.starts)[atoms.blocks]
-        last_runs = np.append(tree.starts[1:], len(tree.runs))[atoms.blocks]
+        first_runs = tree.flow.starts[atoms.blocks]
+        last_runs = np.array(tree.starts[1:])[atoms.blocks]
         self._starts = np.searchsorted(last_runs, tree.first_runs, "right")
         self._stops = np.maximum(np.searchsorted(first_runs, tree.last_runs), self._starts)
         self._total = max(atoms.characters.sum(), 1)

@@ -99,7 +99,7 @@ def _background(
     holder = tree.runs_in(tree.parents[element])
     if long > _MAX_BACKGROUND_RATIO * short:
         return None
-    if any(tree.runs[run].strip() or (run > holder.start and not tree.runs[run]) for run in holder):
+    if any(tree.runs[run].strip() or (run > holder.start + 1 and not tree.runs[run]) for run in holder):
         return file if file and is_whole and short >= _HERO_SIDE and len(file.body) >= _HERO_BYTES else None
     return file if file and is_whole else _crop(capture, part)
 

@@ -39,9 +39,9 @@ class ComputedStyles:
     def __init__(self, tree: Tree) -> None:
         self._tree = tree
         stated = [_PLAIN_LOOK] * len(tree.tags)
-        for element, attributes in enumerate(tree.attributes):
+        for element in range(1, len(tree.tags)):
             # An element that the parser made up, such as a missing <tbody>, looks like its parent.
-            stated[element] = attributes.get(_LOOK) or stated[tree.parents[element]]
+            stated[element] = tree.get(element, _LOOK) or stated[tree.parents[element]]
         table = np.fromstring(" ".join(stated), np.int64, sep=" ").reshape(len(stated), -1)
         self.boxes = table[:, :4]
         self.sizes, self.weights, self.families, self.colours, self.backgrounds, self.flags = table[:, 4:].T

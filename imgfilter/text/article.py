@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from functools import cached_property
+from html import escape
 from typing import Self
 
 from imgfilter.charset import decode_html
@@ -11,10 +12,10 @@ from imgfilter.record.article import Article, Link, PageType
 from imgfilter.text.links import base_of, links_in
 from imgfilter.text.markdown import to_markdown
 from imgfilter.text.metadata import Metadata
-from imgfilter.text.parsing import parse
-from imgfilter.text.roles import Roles
+from imgfilter.text.pictures import ArticlePicture, Pictures
+from imgfilter.text.placement import Placement
 from imgfilter.text.summary import abstract_of, keywords_of
-from imgfilter.text.tree import LINE_BREAK, Tree
+from imgfilter.text.tree import Tree
 from imgfilter.text.words import GAP, tokens
 
 
@@ -32,9 +33,11 @@ class ParsedArticle(Article):
     @classmethod
     def from_text(cls, text: str) -> Self:
         """An article of plain text, such as OCR gives. Blank lines part its blocks, and all are kept."""
-        runs = [part.replace("\n", LINE_BREAK) for part in text.split("\n\n") if part.strip()]
-        blocks, root = list(range(len(runs))), [0] * len(runs)
-        return cls(Tree(runs=runs, owners=root, starts=blocks, boxes=root), blocks, "topic")
+        from imgfilter.text.parsing import parse
+
+        paragraphs = (escape(part).replace("\n", "<br>") for part in text.split("\n\n"))
+        tree = parse("".join(f"<p>{paragraph}</p>" for paragraph in paragraphs), "")
+        return cls(tree, list(range(len(tree))), "topic")
 
     @cached_property
     def title(self) -> str:
@@ -73,8 +76,7 @@ class ParsedArticle(Article):
     @cached_property
     def markdown(self) -> str:
         """The body with its headings, lists, tables, code, links and pictures."""
-        noise = {element for element, role in self._pictures.items() if role != "content"}
-        return to_markdown(self.tree, self.illustrated, set(self.body), self._base, noise)
+        return to_markdown(self.tree, self.illustrated, self.body, self._pictures.in_article, self._base)
 
     @cached_property
     def keywords(self) -> list[str]:
@@ -92,35 +94,41 @@ class ParsedArticle(Article):
         """The links in the body. They are absolute if the page's address is known."""
         return links_in(self.tree, self.illustrated, self.url or "", self._base)
 
+    @cached_property
+    def pictures(self) -> list[ArticlePicture]:
+        """Each picture that the markup shows, once, in the page's order. The article's own have a `position`."""
+        return self._pictures.all()
+
+    def picture_at(self, node: int) -> ArticlePicture | None:
+        """The picture that an element of a rendered page paints, by the element's number in the layout."""
+        element = self.tree.nodes.get(node)
+        return None if element is None else self._pictures.at(element)
+
     def role_of(self, node: int) -> Role:
-        """The role of a rendered page's element, by its number. One that is not in the page is decoration."""
-        element = self.tree.nodes.get(str(node))
-        return "decoration" if element is None else self._roles.role(element)
+        return picture.role if (picture := self.picture_at(node)) else "decoration"
 
     def caption_of(self, node: int) -> str | None:
-        element = self.tree.nodes.get(str(node))
-        return None if element is None else self._roles.caption(element)
+        return picture.caption if (picture := self.picture_at(node)) else None
 
     def _join(self, blocks: Iterable[int]) -> str:
-        return "\n\n".join(filter(None, map(self.tree.text_of, blocks)))
+        return "\n\n".join(filter(None, self.tree.texts_of(blocks)))
 
     @cached_property
     def _base(self) -> str:
         return base_of(self.tree, self.url or "")
 
     @cached_property
-    def _roles(self) -> Roles:
-        return Roles(self.tree, self.body, self.headline, self.page_type)
-
-    @cached_property
-    def _pictures(self) -> dict[int, Role]:
-        return {element: self._roles.role(element) for element in self.tree.find("img")}
+    def _pictures(self) -> Pictures:
+        placement = Placement(self.tree, self.body, self.headline, self.page_type, self.url or "")
+        return Pictures(placement, self._metadata, self._base)
 
     @cached_property
     def illustrated(self) -> list[int]:
-        """The body, and the blocks of its pictures."""
-        blocks = (self.tree.blocks_in(element)[0] for element, role in self._pictures.items() if role == "content")
-        return sorted({*self.body, *blocks})
+        """The body, and the blocks of its pictures and their captions."""
+        tree, pictures = self.tree, self._pictures.in_article
+        blocks = {tree.block_at(tree.first_runs[picture.element]) for picture in pictures}
+        blocks.update(*(tree.blocks_in(at) for picture in pictures if (at := picture.caption_element)))
+        return sorted(blocks.union(self.body))
 
 
 def clean(html: str | bytes, url: str | None = None) -> ParsedArticle:
@@ -131,7 +139,8 @@ def clean(html: str | bytes, url: str | None = None) -> ParsedArticle:
     >>> clean("<nav><a href='/'>Home</a></nav><p>The tide turned at noon, and the boats came in.</p>").text
     'The tide turned at noon, and the boats came in.'
     """
-    from imgfilter.text.body import find_body  # these two load numba
+    from imgfilter.text.body import find_body  # these load numba
+    from imgfilter.text.parsing import parse
     from imgfilter.text.scorer import shipped_scorer
 
     if not isinstance(html, str | bytes):

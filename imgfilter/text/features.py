@@ -79,7 +79,7 @@ class Features:
         self.large = markup.nearest_marked(parents, (words >= _LARGE_SHARE * words[0]) & (blocks > 1))[page.boxes]
 
         # Siblings of one tag and first class are the records of a list: posts, teasers, products.
-        signatures = markup.hash_groups(page.name_words, page.name_owners, page.elements, 2)
+        signatures = page.signatures
         families = markup.number_classes(signatures + (parents << 32))
         self.twins = np.bincount(families, blocks > 0)[families]
         self.record = markup.nearest_marked(parents, (self.twins > 1) & (blocks > 2))[page.boxes]

@@ -1,51 +1,87 @@
-"""Markup that hides a part of a page, and the hidden parts that are its content all the same."""
+"""The hidden parts of a page that are its content all the same."""
 
-import re
-from collections.abc import Sequence
+from bisect import bisect_right
 
-from selectolax.lexbor import LexborNode
+from imgfilter.text.display import Display
+from imgfilter.text.document import Document
+from imgfilter.text.tree import Tree
+from imgfilter.text.vocabulary import Name
+from imgfilter_kernels.flow import HIDDEN, OPAQUE, PICTURE
 
-from imgfilter.text.tree import Attributes
-
-HIDING_STYLE = re.compile(r"(?<![\w-])(?:display\s*:\s*none|visibility\s*:\s*hidden)", re.IGNORECASE)
-
-_FOLD_ROLES = "tabpanel", "region"
-_FOLD_NAME = re.compile(
-    r"accordion|collaps|faq|tab[-_]?(?:pane|content)|(?:expander|toggle)[-_]+content", re.IGNORECASE
-)
-_SEGMENT = re.compile(r"(.*)S(:[0-9a-f]+)")
-# A hidden part that is this long, in bytes, and dwarfs the rest is the page itself, waiting for a script.
-_VEILED_LENGTH, _VEILED_RATIO = 500, 2
+# A hidden part is the page itself, waiting for a script, if it has this many bytes of text and is this many times
+# as long as the visible text. One that holds the page's only main content or headline may be shorter.
+_LEAST_BODY_BYTES, _BODY_RATIO, _MARKED_BODY_RATIO = 500, 2, 0.5
+_CAROUSEL_REACH = 3  # levels between a slide and the element that is named as a carousel
 
 
-def is_folded(attributes: Attributes) -> bool:
-    """Whether a hidden element is a tab or a panel that a reader opens with one click."""
-    names = f"{attributes.get('class')} {attributes.get('id')}"
-    return (
-        attributes.get("role") in _FOLD_ROLES
-        or attributes.get("hidden") == "until-found"
-        or bool(_FOLD_NAME.search(names))
+def show_folded(display: Display) -> None:
+    """Show what a reader opens with a click, and the pictures in `<noscript>`. Hide the copies of slides."""
+    document = display.document
+    pictures = display.having(PICTURE) if display.hidden else []
+    for element in display.hidden:
+        tag, following = document.tags[element], bisect_right(pictures, element - 1)
+        has_picture = following < len(pictures) and pictures[following] < document.ends[element]
+        if tag in ("html", "body") or _is_panel(document, element):
+            display.show(element)
+        elif has_picture and tag == "noscript":
+            display.bits[element] = PICTURE | OPAQUE
+        elif has_picture and _is_slide(document, element):
+            display.show(element)
+            display.meanings.slides.add(element)
+    for element in document.named(Name.CLONE):
+        if is_in_carousel(document, element):
+            display.hide(element)
+
+
+def _is_panel(document: Document, element: int) -> bool:
+    names, attributes = document.names[element], document.attributes[element]
+    is_named = names & Name.PANEL or attributes.get("role") == "region" or attributes.get("hidden") == "until-found"
+    return bool(is_named) and not names & (Name.MENU | Name.DIALOG)
+
+
+def is_in_carousel(document: Document, element: int) -> bool:
+    for _ in range(_CAROUSEL_REACH + 1):
+        if document.names[element] & Name.SLIDE:
+            return True
+        element = document.parents[element]
+    return False
+
+
+def _is_slide(document: Document, element: int) -> bool:
+    """Whether it lies in a carousel beside another of its kind, which a lightbox or a spinner does not."""
+    parents, signatures, following = document.parents, document.markup.signatures, document.ends[element]
+    if document.names[element] & (Name.DIALOG | Name.MENU) or not is_in_carousel(document, element):
+        return False
+    first = parents[element] + 1
+    others = first, document.ends[first], following
+    return any(
+        other != element and other < document.ends[parents[element]] and signatures[other] == signatures[element]
+        for other in others
     )
 
 
-def streamed(hidden: Sequence[LexborNode]) -> dict[str | None, LexborNode]:
-    """The parts that React sends late and hidden, by the id of the `<template>` whose place each takes."""
-    named = ((_SEGMENT.fullmatch(node.id or ""), node) for node in hidden)
-    return {f"{name[1]}{kind}{name[2]}": node for name, node in named if name for kind in "BP"}
-
-
-def veiled(hidden: Sequence[LexborNode], visible: str) -> set[int]:
-    """The `mem_id` of each hidden part that is the page itself."""
-    least = max(_VEILED_LENGTH, _VEILED_RATIO * _length(visible))
-    return {node.mem_id for node in hidden if _is_longer(node, least)}
-
-
-def _length(text: str) -> int:
-    return len(text.encode()) - text.count(" ") - text.count("\n") - text.count("\t")
-
-
-def _is_longer(node: LexborNode, least: int) -> bool:
-    if len(node.text().encode()) < least:
+def show_unscripted(display: Display, tree: Tree) -> bool:
+    """Show the hidden parts that are the page's body, which a script would have shown. Return whether there are any."""
+    if not display.hidden:
         return False
-    node.strip_tags(["script", "style"], recursive=True)
-    return _length(node.text()) >= least
+    document, visible = display.document, _size(tree.flow.text)
+    marks = [at for tags in (["main", "article"], ["h1"]) if not tree.find(*tags) for at in document.find_all(*tags)]
+    marks.sort()
+    found, end = False, 0
+    for element in display.hidden:
+        if element < end or not display.bits[element] & (HIDDEN | OPAQUE):
+            continue
+        end, following = document.ends[element], bisect_right(marks, element - 1)
+        is_marked = following < len(marks) and marks[following] < end
+        least = max(_LEAST_BODY_BYTES, visible * (_MARKED_BODY_RATIO if is_marked else _BODY_RATIO))
+        if 3 * document.inner_length(element) < least or document.names[element] & (Name.DIALOG | Name.MENU):
+            continue
+        if _size(document.source_text(element)) >= least:
+            display.bits[element] &= ~(HIDDEN | OPAQUE | PICTURE)
+            found = True
+    return found
+
+
+def _size(text: str) -> int:
+    """In bytes, so that a Chinese character counts for three letters. White space does not count."""
+    return len(text.encode()) - text.count(" ") - text.count("\n") - text.count("\t")

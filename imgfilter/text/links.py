@@ -10,12 +10,21 @@ from imgfilter.text.tree import Tree
 _SCHEMES = frozenset({"", "file", "ftp", "http", "https", "mailto"})
 _CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 _HOME = re.compile(r"(?:(?:https?:)?//[^/]+/?|/)(?:index\.\w+)?")
-# Lazy loaders keep the real address in a data attribute, and a placeholder in `src`.
-_PICTURE_SOURCES = ("data-src", "data-original", "data-lazy-src", "data-actualsrc", "src", "data-srcset", "srcset")
+# An address that needs no resolving beyond being put after the origin: it has no dot segments and no odd characters.
+_PLAIN = re.compile(
+    r"(https?://[\w.-]+(?::\d+)?(?=/|$))?(?:/(?![./])[^\x00-\x20\x7f-\x9f/?#;]*)*+(?:\?[!\"$-~]+)?(?:#[!-~]+)?",
+    re.ASCII,
+)
+_ORIGIN = re.compile(r"https?://[\w.-]+(?::\d+)?(?=[/?#]|$)", re.ASCII)
 
 
 def absolute(base: str, address: str) -> str:
     """Resolve an address. One that is malformed or could run code gives the empty string."""
+    if plain := _PLAIN.fullmatch(address):  # nearly all are, and `urljoin` takes ten times as long
+        if plain[1]:
+            return address
+        if address.startswith("/") and (origin := _ORIGIN.match(base)):
+            return origin[0] + address
     if not (address := _CONTROLS.sub("", address).strip()):
         return ""
     try:
@@ -34,14 +43,6 @@ def base_of(tree: Tree, url: str) -> str:
     """What the page's relative addresses are relative to."""
     declared = (absolute(url, tree.get(element, "href")) for element in tree.find("base"))
     return next(filter(None, declared), url)
-
-
-def picture_address(tree: Tree, element: int, base: str) -> str:
-    for name in _PICTURE_SOURCES:
-        value = tree.get(element, name).strip()
-        if url := absolute(base, value.split(" ")[0].rstrip(",") if name.endswith("srcset") else value):
-            return url
-    return ""
 
 
 def links_in(tree: Tree, blocks: Iterable[int], url: str, base: str) -> list[Link]:

@@ -1,192 +1,127 @@
-"""Blocks -> CommonMark, with GitHub's tables. The page's own text is escaped, so it never becomes markup."""
+"""Blocks -> CommonMark, with GitHub's tables, footnotes, formulas and struck-out text."""
 
 import re
 from collections.abc import Sequence
 from itertools import groupby
-from urllib.parse import quote
 
-from imgfilter.text.links import absolute, picture_address
-from imgfilter.text.tree import HEADINGS, LINE_BREAK, Tree, one_line, tidy, verbatim
+from imgfilter.text.inline_markdown import InlineWriter, backticks
+from imgfilter.text.languages import code_language
+from imgfilter.text.pictures import ArticlePicture
+from imgfilter.text.tables import Grid, grids_of
+from imgfilter.text.tree import HEADINGS, Tree
 
 MAX_NESTING = 8  # levels of lists and quotes; deeper ones are flattened
-MAX_COLUMNS = 200  # a wider table becomes paragraphs
 
-# An underscore inside a word and a plain ampersand are harmless.
-_SPECIAL = re.compile(r"[\\`*\[\]<|~_&](?:(?<![_&])|(?<=_)(?:(?<![^\W_]_)|(?![^\W_]))|(?<=&)(?=#?\w+;))")
-_LINE_START = re.compile(r"\d+(?=[.)](?:\s|$))|(?=[#>+=-])")
-_UNSAFE_IN_TARGET = re.compile(r"[\s()<>\\|\"`]")
-_LANGUAGE = re.compile(r"\b(?:language|lang|highlight)-([\w+#]+)")
-_LETTERS = re.compile(r"[^\W_](?:.*[^\W_])?", re.DOTALL)  # from the first to the last
-_CELL_BLOCKS = 3  # a cell with more blocks than this lays out a page
+_LINE_START = re.compile(r"(?m)^(?:\d+(?=[.)](?:\s|$))|(?=[#>+=-]))")
+_NOTE_BLOCKS, _NOTE_LENGTH = 6, 3000  # a link to anything larger leads to a section, and to no footnote
 
 
-def to_markdown(tree: Tree, blocks: Sequence[int], worded: set[int], base: str, noise: set[int]) -> str:
-    """Write these blocks, with the text of those in `worded`, and without the pictures in `noise`."""
-    return _Writer(tree, worded, base, noise).write(blocks)
-
-
-def _escape(text: str) -> str:
-    return _SPECIAL.sub(lambda special: f"\\{special[0]}", text)
-
-
-def _escape_start(line: str) -> str:
-    return f"{mark[0]}\\{line[mark.end() :]}" if (mark := _LINE_START.match(line)) else line
-
-
-def _target(url: str) -> str:
-    return _UNSAFE_IN_TARGET.sub(lambda found: quote(found[0]), url)
-
-
-def _ticks(code: str, least: int) -> str:
-    return "`" * max([least, *(len(run) + 1 for run in re.findall("`+", code))])
-
-
-def _wrap(text: str, before: str, after: str) -> str:
-    """Put marks around the text, inside its outer white space."""
-    core = text.strip()
-    return text.replace(core, before + core.replace(LINE_BREAK, " ") + after, 1) if core else text
-
-
-def _starred(text: str, stars: str, before: str, after: str) -> str:
-    """Between a letter and a mark, stars would be plain text. So next to a letter, the marks go outside them."""
-    first, last = letters.span() if (letters := _LETTERS.search(text)) else (len(text), 0)
-    start = first if before.isalnum() and not text[:1].isspace() else 0
-    end = last if after.isalnum() and not text[-1:].isspace() else len(text)
-    return text[:start] + _wrap(text[start:end], stars, stars) + text[end:] if start < end else text
+def to_markdown(
+    tree: Tree, blocks: Sequence[int], body: Sequence[int], pictures: Sequence[ArticlePicture], base: str
+) -> str:
+    """Write these blocks. Of those that are not in `body`, only the pictures and their captions are written."""
+    return _Writer(tree, body, pictures, base).write(blocks)
 
 
 class _Writer:
-    def __init__(self, tree: Tree, worded: set[int], base: str, noise: set[int]) -> None:
-        self.tree, self.worded, self.base, self.noise = tree, worded, base, noise
-        self.anchors, self.code = tree.enclosing("a"), tree.enclosing("code", "kbd", "samp", "tt")
-        self.strong, self.emphasis = tree.enclosing("b", "strong"), tree.enclosing("em", "i")
+    def __init__(self, tree: Tree, body: Sequence[int], pictures: Sequence[ArticlePicture], base: str) -> None:
+        self.tree, self.body, self.grids = tree, set(body), grids_of(tree)
+        self.inline = InlineWriter(tree, {picture.element: picture for picture in pictures}, base)
+        self.captions = {
+            run for at in {picture.caption_element for picture in pictures} - {0} for run in tree.runs_in(at)
+        }
         self.headings, self.items = tree.enclosing(*HEADINGS), tree.enclosing("li", "blockquote")
-        self.cells, self.rows, self.tables = tree.enclosing("td", "th"), tree.enclosing("tr"), tree.enclosing("table")
-        self.grids = self._grids()
         self.indents: dict[int, str] = {}
         self.counts: dict[int, int] = {}
 
     def write(self, blocks: Sequence[int]) -> str:
+        tree, notes = self.tree, self._notes(blocks)
+        in_notes = {block for own in notes.values() for block in own}
         parts: list[str] = []
         last_list = 0
-        for (holder, _), group in groupby(blocks, self._unit):
-            members = list(group)
-            if holder in self.grids:
-                text = self._table(holder, members)
-            else:
-                text = self._listing(holder, members) if holder else self._paragraph(members[0])
-            if text:
-                nest = self._nest(holder or self.tree.boxes[members[0]])
-                this_list = self.tree.parents[nest[0]] if nest and self.tree.tags[nest[0]] == "li" else 0
-                is_next_item = this_list and this_list == last_list and nest[-1] not in self.indents
-                if is_next_item and self.tree.parents[nest[-1]] not in self.counts:
-                    # Only a list that starts at 1 can interrupt a paragraph.
-                    is_next_item = not self.tree.get(self.tree.parents[nest[-1]], "start")
-                quoted = "".join(self.indents.get(level, "") for level in nest).rstrip()
-                parts += ["\n" if is_next_item else f"\n{quoted}\n", self._indent(text, nest)]
+        for table, members in groupby((block for block in blocks if block not in in_notes), self._table_of):
+            group = list(members)
+            pieces = [(table, self._table(self.grids[table], group))] if table else map(self._block, group)
+            for holder, text in pieces:
+                if not text:
+                    continue
+                nest = self._nest(holder)
+                this_list = tree.parents[nest[0]] if nest and tree.tags[nest[0]] == "li" else 0
+                parts += self._nested(text, nest, is_same_list=this_list == last_list != 0) if nest else ("\n\n", text)
                 last_list = this_list
+        for target, label in list(self.inline.notes.items()):
+            if text := " ".join(self.inline.write(tree.runs_of(block)) for block in notes.get(target, ())):
+                own_number = rf"^(?:\\?[\[(]|\*\*)?{re.escape(label.partition('-')[0])}(?:\\?[\]).:]|\*\*)+ ?"
+                parts += "\n\n", f"[^{label}]: {_escape_starts(' '.join(re.sub(own_number, '', text).split()))}"
         return "".join(parts[1:])
 
-    def _unit(self, block: int) -> tuple[int, int]:
-        """Equal for the blocks of one table or listing."""
-        box = self.tree.boxes[block]
-        table = self.tables[box] if self.cells[box] > self.tables[box] and self.tables[box] in self.grids else 0
-        holder = table or self.tree.listings.get(box, 0)
-        return (holder, 0) if holder else (0, block)
+    def _notes(self, blocks: Sequence[int]) -> dict[int, range]:
+        """The blocks of each footnote that these blocks refer to, by its target."""
+        tree, notes = self.tree, {}
+        written = set(blocks) if tree.meanings.footnotes else set()
+        for reference, (_, target) in tree.meanings.footnotes.items():
+            if target > reference and tree.runs_in(reference) and tree.blocks_in(reference)[0] in written:
+                # The target may be an empty anchor at the note's start.
+                own = tree.blocks_in(target) or tree.blocks_in(tree.parents[target])
+                length = tree.edges[tree.starts[own.stop]] - tree.edges[tree.starts[own.start]]
+                is_note = (
+                    len(own) <= _NOTE_BLOCKS and length <= _NOTE_LENGTH and own.start > tree.blocks_in(reference)[0]
+                )
+                if is_note and not self.headings[tree.boxes[own.start]]:
+                    notes[target] = own
+        return notes
 
-    def _grids(self) -> dict[int, dict[int, int]]:
-        """The column of each cell, for the tables that hold data and do not lay out a page."""
-        tree = self.tree
-        layouts = {self.tables[tree.parents[inner]] for inner in tree.find("table", "pre", "h1", "h2")}
-        grids: dict[int, dict[int, int]] = {}
-        for (table, _), row in groupby(tree.find("td", "th"), lambda cell: (self.tables[cell], self.rows[cell])):
-            if (columns := grids.setdefault(table, {})) == {}:
-                busy: dict[int, int] = {}  # for each column, the rows that a cell above still covers
-            column = 0
-            for cell in row:
-                while busy.get(column, 0) > 0:
-                    column += 1
-                if column > MAX_COLUMNS:
-                    layouts.add(table)
-                    break
-                columns[cell] = column
-                for _ in range(self._span(cell, "colspan")):
-                    busy[column] = self._span(cell, "rowspan")
-                    column += 1
-                if len(tree.blocks_in(cell)) > _CELL_BLOCKS:
-                    layouts.add(table)
-            busy = {column: rows - 1 for column, rows in busy.items() if rows > 1}
-        return {
-            table: columns
-            for table, columns in grids.items()
-            if table and table not in layouts and any(columns.values()) and len({self.rows[at] for at in columns}) > 1
-        }
+    def _table_of(self, block: int) -> int:
+        """The table of data in whose cell the block lies, or 0."""
+        if not self.grids:
+            return 0
+        tree, box = self.tree, self.tree.boxes[block]
+        table = tree.enclosing("table")[box]
+        return table if table in self.grids and tree.enclosing("td", "th")[box] > table else 0
 
-    def _span(self, cell: int, name: str) -> int:
-        return int(span) if re.fullmatch(r"[1-9]\d?", span := self.tree.get(cell, name)) else 1
-
-    def _table(self, table: int, blocks: list[int]) -> str:
-        rows: dict[int, dict[int, str]] = {}
-        for cell, group in groupby(blocks, lambda block: self.cells[self.tree.boxes[block]]):
-            text = one_line(" ".join(map(self._inline, group)))
-            rows.setdefault(self.rows[cell], {})[self.grids[table][cell]] = re.sub(r"(?<!\\)\|", r"\\|", text)
+    def _table(self, grid: Grid, blocks: list[int]) -> str:
+        """Markdown has no spans, so a cell's text is repeated in each row that it covers."""
+        cells, rows = self.tree.enclosing("td", "th"), dict[int, dict[int, str]]()
+        spanning = []
+        for element, group in groupby(blocks, lambda block: cells[self.tree.boxes[block]]):
+            cell, texts = grid.cells[element], [(block, self._text(block)) for block in group]
+            # Markdown has no lists in a cell either.
+            parted = (text + ";" * self._is_item_before(block, texts[-1][0], element) for block, text in texts if text)
+            text = re.sub(r"(?<!\\)\|", r"\\|", " ".join(" ".join(parted).split()))
+            rows.setdefault(cell.row, {})[cell.column] = text
+            spanning += [(cell, text)] if cell.rows > 1 and cell.row >= grid.header_rows else []
+        for cell, text in spanning:
+            for row in range(cell.row + 1, min(cell.row + cell.rows, len(grid.rows), cell.row + 100)):
+                rows.get(row, {}).setdefault(cell.column, text)
         head, *body = rows.values()
         width = 1 + max(map(max, rows.values()))
         lines = [[head.get(at, "") for at in range(width)], ["---"] * width]
         lines += [[row.get(at, "") for at in range(max(row) + 1)] for row in body]
         return "\n".join(f"| {' | '.join(line)} |" for line in lines)
 
-    def _listing(self, pre: int, blocks: list[int]) -> str:
-        code = "\n".join(self.tree[block].text for block in blocks)
-        near = (pre, min(pre + 1, len(self.tree.tags) - 1), self.tree.parents[pre])
-        language = _LANGUAGE.search(" ".join(self.tree.get(element, "class") for element in near))
-        fence = _ticks(code, 3)
-        return f"{fence}{language[1] if language else ''}\n{code}\n{fence}" if code else ""
+    def _is_item_before(self, block: int, last: int, cell: int) -> bool:
+        return block != last and self.items[self.tree.boxes[block]] > cell
 
-    def _paragraph(self, block: int) -> str:
-        text = self._inline(block)
-        if text and (heading := self.headings[self.tree.boxes[block]]):
-            return f"{'#' * int(self.tree.tags[heading][1])} " + re.sub(r"(?<= )#+$", r"\\\g<0>", one_line(text))
-        return "\n\n".join("  \n".join(map(_escape_start, part.split("\n"))) for part in text.split("\n\n"))
+    def _block(self, block: int) -> tuple[int, str]:
+        """Its box and its Markdown."""
+        tree, box = self.tree, self.tree.boxes[block]
+        if tree.tags[box] == "pre":
+            code = tree.text_of(block)
+            fence = backticks(code, 3)
+            return box, f"{fence}{code_language(tree, box)}\n{code}\n{fence}" if code else ""
+        text = self._text(block)
+        if text and (heading := self.headings[box]):
+            return box, f"{'#' * int(tree.tags[heading][1])} " + re.sub(
+                r"(?<= )#+$", r"\\\g<0>", " ".join(text.split())
+            )
+        text = _escape_starts(text)
+        return box, re.sub(r"(?<!\n)\n(?!\n)", "  \n", text) if "\n" in text else text
 
-    def _inline(self, block: int) -> str:
-        parts: list[str] = []
-        shown = (run for run in self.tree.runs_of(block) if block in self.worded or not self.tree.runs[run])
-        for anchor, runs in groupby(shown, lambda run: self.anchors[self.tree.owners[run]]):
-            if not (text := "".join(self._styled([*group], style) for style, group in groupby(runs, self._style))):
-                continue
-            address = self.tree.get(anchor, "href")
-            url = "" if address.startswith("#") else absolute(self.base, address)
-            if url and parts and parts[-1].endswith("!"):  # it would make the link a picture
-                parts[-1] = parts[-1][:-1] + "\\!"
-            parts.append(_wrap(text, "[", f"]({_target(url)})") if url else text)
-        return tidy("".join(parts))
-
-    def _style(self, run: int) -> str:
-        """The run's stars, a backtick for code, or "!" for a picture."""
-        if not self.tree.runs[run]:
-            return "!"
-        owner = self.tree.owners[run]
-        return "`" if self.code[owner] else "**" * bool(self.strong[owner]) + "*" * bool(self.emphasis[owner])
-
-    def _styled(self, runs: list[int], style: str) -> str:
-        tree = self.tree
-        if style == "!":
-            return "".join(self._picture(tree.owners[run]) for run in runs)
-        text = "".join(tree.runs[run] for run in runs)
-        if style == "`":
-            code = verbatim(text + ".")[:-1].replace("\n", " ")
-            ticks, pad = _ticks(code, 1), " " * ("`" in code)
-            return _wrap(code, ticks + pad, pad + ticks)
-        if not style:
-            return _escape(text)
-        block = tree.runs_of(tree.block_at(runs[0]))
-        before, after = (tree.runs[run] if run in block else "" for run in (runs[0] - 1, runs[-1] + 1))
-        return _starred(_escape(text), style, before[-1:], after[:1])
-
-    def _picture(self, element: int) -> str:
-        url = "" if element in self.noise else picture_address(self.tree, element, self.base)
-        return f"![{_escape(one_line(self.tree.get(element, 'alt')))}]({_target(url)})" if url else ""
+    def _text(self, block: int) -> str:
+        tree, runs = self.tree, self.tree.runs_of(block)
+        if block in self.body:
+            return self.inline.write(runs)
+        return self.inline.write(run for run in runs if run in self.captions or tree.edges[run] == tree.edges[run + 1])
 
     def _nest(self, element: int) -> list[int]:
         """The list items and quotes around an element, outermost first."""
@@ -196,9 +131,16 @@ class _Writer:
             element = self.tree.parents[level]
         return nest[::-1]
 
-    def _indent(self, text: str, nest: list[int]) -> str:
+    def _nested(self, text: str, nest: list[int], *, is_same_list: bool) -> tuple[str, str]:
+        """What parts the text from that before it, and the text with the marks of its items and quotes."""
+        holder = self.tree.parents[nest[-1]]
+        is_next_item = is_same_list and nest[-1] not in self.indents
+        if holder not in self.counts and is_next_item:  # only a list that starts at 1 can interrupt a paragraph
+            is_next_item = not self.tree.get(holder, "start")
+        quoted = "".join(self.indents.get(level, "") for level in nest).rstrip()
         first = "".join(self.indents.get(level) or self._open(level) for level in nest)
-        return first + text.replace("\n", "\n" + "".join(self.indents[level] for level in nest))
+        text = first + text.replace("\n", "\n" + "".join(self.indents[level] for level in nest))
+        return "\n" if is_next_item else f"\n{quoted}\n", text
 
     def _open(self, level: int) -> str:
         """The mark that starts an item or a quote."""
@@ -212,3 +154,8 @@ class _Writer:
             mark = f"{self.counts[parent]}. "
         self.indents[level] = " " * len(mark)
         return mark
+
+
+def _escape_starts(text: str) -> str:
+    """Keep each line from starting a heading, a quote or a list."""
+    return _LINE_START.sub(r"\g<0>\\", text) if "\n" in text or _LINE_START.match(text) else text

@@ -71,6 +71,8 @@ class Metadata:
     def date(self) -> str | None:
         return next(filter(None, map(_iso_date, self._dates())), None)
 
+    product = None
+
     def language(self, text: str) -> str | None:
         """The text's script outweighs the declaration, which templates often leave at "en"."""
         sample = text[:4000]

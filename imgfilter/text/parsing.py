@@ -1,28 +1,35 @@
-"""HTML -> `Tree`."""
+"""HTML -> `Tree`.
+
+lexbor parses the page as a browser would and writes it out again. A kernel reads that regular HTML, which is many
+times quicker than visiting lexbor's nodes from Python.
+"""
 
 import re
+from collections import defaultdict
+from contextlib import suppress
+from functools import cache
 
-from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNode
+import numpy as np
+from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNode, SelectolaxError
 
-from imgfilter.text.hidden import HIDING_STYLE, is_folded, streamed, veiled
+from imgfilter.text import vocabulary
+from imgfilter.text.code import mark_listings
+from imgfilter.text.display import Display
+from imgfilter.text.document import Codes, Document, Elements, Indices, Markup, is_among
+from imgfilter.text.formulas import mark_formulas
+from imgfilter.text.hashing import code_points, hash_table, mixed, words_in, words_of
+from imgfilter.text.hidden import show_folded, show_unscripted
+from imgfilter.text.inline import mark_inline
 from imgfilter.text.limits import MAX_ELEMENTS, check_markup, too_many_elements
-from imgfilter.text.tree import HEADINGS, LINE_BREAK, Tree
+from imgfilter.text.tree import Tree
+from imgfilter.text.vocabulary import NUMBERS
+from imgfilter_kernels import html as scanning
+from imgfilter_kernels.markup import flag_names, hash_groups
 
-_INLINE, _BOX, _PICTURE, _BREAK, _OPAQUE, _UNSEEN = range(6)
-_BOXES = """address article aside blockquote body button caption center dd details dialog dir div dl dt fieldset
-    figcaption figure footer form header hgroup hr html legend li main marquee menu nav noscript ol p pre search section
-    summary table tbody td tfoot th thead tr ul xmp"""
-_KINDS: dict[str | None, int] = {
-    **dict.fromkeys([*_BOXES.split(), *HEADINGS], _BOX),
-    **dict.fromkeys(["audio", "canvas", "embed", "iframe", "object", "select", "svg", "textarea", "video"], _OPAQUE),
-    **dict.fromkeys(["annotation", "annotation-xml", "datalist", "noembed", "noframes", "rp", "rt"], _UNSEEN),
-    **dict.fromkeys(["-comment", "-doctype", "link", "meta", "script", "style", "template", "title", None], _UNSEEN),
-    "img": _PICTURE,
-    "br": _BREAK,
-}
-_LABELS = frozenset({"a", "abbr", "label", "small", "span", "strong", "time"})
-_TWO_WORDS = re.compile(r"[A-Za-z0-9][A-Z0-9$€£]|[0-9][a-z]")
-_BOX_STYLE = re.compile(r"display\s*:\s*(?:block|flex|grid|list-item|table)", re.IGNORECASE)
+_TEX_LIBRARY = re.compile("mathjax|katex", re.IGNORECASE)
+_STREAMED_PLACE = re.compile(r"(.*)[BP](:[0-9a-f]+)")
+_MOST_STREAMED = 2000  # moving a part takes time by its depth
+_NAMING = "", *vocabulary.NAMING_ATTRIBUTES.split()  # the tag is listed as an attribute without a name
 
 
 def parse(html: str, source: str) -> Tree:
@@ -30,109 +37,97 @@ def parse(html: str, source: str) -> Tree:
     data = html.encode(errors="replace")
     check_markup(data, source)
     # Mutation events make a long <select> quadratic.
-    document = LexborHTMLParser(data, options=LexborDocumentOptions.WO_EVENTS)
-    tree, hidden = _walk(document.root, source, set(), {})
-    segments = streamed(hidden)
-    if (shown := veiled(hidden, "".join(tree.runs)) if hidden else set()) or segments:
-        tree, _ = _walk(document.root, source, shown, segments)
-    tree.metas = [node.attributes for node in document.tags("meta")]
-    return tree
+    parser = LexborHTMLParser(data, options=LexborDocumentOptions.WO_EVENTS)
+    linked_data, typesets_tex = _take_scripts(parser)
+    regular = (parser.root.html if parser.root else None) or ""
+    codes = code_points(regular)
+    table, stated, events = _scan(codes, source)
+    names, words, owners, signatures = _read_names(codes, stated, table.shape[1])
+    elements = Elements._make([*table, names])
+    document = Document(Markup(regular, elements, stated, words, owners, signatures, linked_data, typesets_tex))
+
+    display = Display(document, codes, events)
+    for rule in (show_folded, mark_listings, mark_inline, mark_formulas):
+        rule(display)
+    tree = display.tree()
+    return display.tree() if show_unscripted(display, tree) else tree
 
 
-def _walk(
-    node: LexborNode | None, source: str, shown: set[int], segments: dict[str | None, LexborNode]
-) -> tuple[Tree, list[LexborNode]]:
-    """Return the tree and the hidden nodes left out of it. This loop is most of the cleaner's time, so it is flat."""
-    tree = Tree()
-    tags, parents, runs, owners = tree.tags, tree.parents, tree.runs, tree.owners
-    first_runs, last_runs, all_attributes = tree.first_runs, tree.last_runs, tree.attributes
-    starts, boxes, kind_of = tree.starts, tree.boxes, _KINDS.get
-    hidden: list[LexborNode] = []
-    placed: set[int] = set()
-    stack: list[tuple[LexborNode | None, int]] = []
-    parent = box = 0
-    in_block = False
-    while node is not None or stack:
-        if node is None:
-            in_block = in_block and parent != box
-            node, box = stack.pop()
-            last_runs[parent] = len(runs)
-            parent = parents[parent]
+def _take_scripts(parser: LexborHTMLParser) -> tuple[list[str], bool]:
+    """Remove scripts and style sheets, but for TeX. Return the JSON-LD, and whether a TeX library is loaded."""
+    linked_data, addresses, places = [], [], dict[str, LexborNode]()
+    for node in parser.css("script, style, template[id]"):
+        if node.tag == "script":
+            attributes = node.attributes
+            kind = attributes.get("type") or ""
+            addresses += [kind, attributes.get("src") or ""]
+            if kind.startswith("math/tex"):
+                continue
+            if kind == "application/ld+json":
+                linked_data.append(node.text())
+        elif node.tag == "template":
+            if (place := _STREAMED_PLACE.fullmatch(node.id or "")) and len(places) < _MOST_STREAMED:
+                places[f"{place[1]}S{place[2]}"] = node
             continue
-        current, node = node, node.next
-        if current.is_text_node:
-            if not in_block and current.is_empty_text_node and tags[box] != "pre":
-                continue
-            run, owner = current.text_content or "", parent
-            if in_block and first_runs[owner] == len(runs) and runs[-1][-1:].isalnum() and _is_apart(tree, run, owner):
-                run = f" {run}"
-        else:
-            tag = current.tag
-            kind = kind_of(tag, _INLINE)
-            if kind == _UNSEEN or tag is None:
-                if tag != "template" or not (segment := segments.get(current.id)) or segment.mem_id in placed:
-                    _note(tree, tag, current)
-                    continue
-                placed.add(segment.mem_id)
-                current, tag, kind, attributes, style = segment, "div", _BOX, {}, None
-            else:
-                attributes = current.attributes
-                style = attributes.get("style")
-                if ("hidden" in attributes or tag == "noscript" or (style and HIDING_STYLE.search(style))) and (
-                    current.mem_id in placed
-                    or not (tag in ("html", "body") or current.mem_id in shown or is_folded(attributes))
-                ):
-                    hidden.append(current)
-                    continue
-            owner = len(tags)
-            if owner > MAX_ELEMENTS:
-                raise too_many_elements(source)
-            if tag == "a" and in_block and tags[owners[-1]] == "a":
-                runs.append(" ")  # links that touch are set apart by a style sheet
-                owners.append(parent)
-            tags.append(tag)
-            parents.append(parent)
-            all_attributes.append(attributes)
-            first_runs.append(count := len(runs))
-            last_runs.append(count + 1 if kind == _PICTURE else count)
-            if kind <= _BOX:
-                stack.append((node, box))
-                node, parent = current.first_child, owner
-                if kind == _BOX or "-" in tag or (style and _BOX_STYLE.search(style)):
-                    box, in_block = owner, False
-                continue
-            if kind != _PICTURE and not in_block:
-                continue
-            run = "" if kind == _PICTURE else LINE_BREAK if kind == _BREAK else " "
-        if not in_block:
-            starts.append(len(runs))
-            boxes.append(box)
-            in_block = True
-        runs.append(run)
-        owners.append(owner)
-    last_runs[0] = len(runs)
-    return tree, hidden
+        node.decompose(recursive=False)
+    if places:
+        _place_streamed(parser, places)
+    return linked_data, bool(_TEX_LIBRARY.search(" ".join(addresses)))
 
 
-def _is_apart(tree: Tree, run: str, owner: int) -> bool:
-    """Whether an element's first run starts a word though it touches the last, as in spans of "2024" and "90 min"."""
-    before, other = tree.runs[-1], tree.owners[-1]
+def _place_streamed(parser: LexborHTMLParser, places: dict[str, LexborNode]) -> None:
+    """React sends parts of a page late and hidden, and a script moves each to the place of a `<template>`."""
+    for part in parser.css("[hidden][id]"):
+        if place := places.pop(part.id or "", None):
+            with suppress(SelectolaxError):  # the part holds its own place
+                place.replace_with(part, move=True)
+                del part.attrs["hidden"]
+
+
+@cache
+def _known_names() -> tuple[Indices, Indices]:
+    """The number of each tag and attribute by its hash, and for each number what follows that start tag."""
+    contents = np.full(len(NUMBERS), scanning.PARSED)
+    contents[is_among(*vocabulary.VOID_TAGS.split())] = scanning.VOID
+    contents[is_among(*vocabulary.RAW_TAGS.split())] = scanning.RAW
+    contents[is_among(*vocabulary.SKIPPED_TAGS.split())] = scanning.SKIPPED
+    return hash_table({mixed(name.encode()): number for name, number in NUMBERS.items() if name}), contents
+
+
+def _scan(codes: Codes, source: str) -> tuple[Indices, Indices, Indices]:
+    """The tables of elements, attributes and events."""
+    tags, quotes = np.count_nonzero(codes == ord("<")), np.count_nonzero(codes == ord('"'))
+    if tags > 2 * MAX_ELEMENTS:
+        raise too_many_elements(source)
+    elements = np.zeros((7, tags + 1), np.int64)
+    attributes, events = np.empty((4, tags + quotes // 2), np.int64), np.empty((3, 2 * tags), np.int64)
+    found, stated, happened = scanning.scan_html(codes, *_known_names(), elements, attributes, events)
+    if found > MAX_ELEMENTS:
+        raise too_many_elements(source)
     return (
-        tree.tags[owner] in _LABELS
-        and tree.tags[other] in _LABELS
-        and tree.last_runs[other] == len(tree.runs)
-        and ("class" in tree.attributes[owner] or "class" in tree.attributes[other])
-        and len(before) + len(run) > 2  # an animated word has a span for each letter
-        and _TWO_WORDS.match(before[-1] + run[:1]) is not None
-        and tree.tags[tree.boxes[-1]] != "pre"
+        elements[: scanning.INNER_STOP + 1, :found].copy(),
+        attributes[:, :stated].copy(),
+        events[:, :happened].copy(),
     )
 
 
-def _note(tree: Tree, tag: str | None, node: LexborNode) -> None:
-    """Keep what an element that never shows says about the page."""
-    if tag == "link":
-        tree.relations.append(node.attributes)
-    elif tag == "script" and node.attrs.get("type") == "application/ld+json":
-        tree.linked_data.append(node.text())
-    elif tag == "title":
-        tree.title = tree.title or node.text()
+@cache
+def _name_bits() -> Indices:
+    """The bits of `vocabulary.Name` by the hash of a word, or of two in a row."""
+    bits: dict[int, int] = defaultdict(int)
+    for name, listed in vocabulary.WORDS.items():
+        for word in listed.split():
+            *before, last = words_of([word]).hashes.tolist()
+            bits[mixed([1, last], before[0]) if "-" in word else last] |= name
+    return hash_table(bits)
+
+
+def _read_names(codes: Codes, stated: Indices, count: int) -> tuple[Indices, Indices, Indices, Indices]:
+    """For `Markup`: each element's bits of `Name`, the words that name elements, their owners, and the signatures."""
+    owners, attributes, starts, stops = stated.compress(is_among(*_NAMING)[stated[1]], axis=1)
+    words = words_in(codes, starts, stops, split_case=True)
+    word_owners, names = owners[words.strings], np.zeros(count, np.int64)
+    flag_names(codes, words.hashes, words.starts, word_owners, _name_bits(), names)
+    # The words of other attributes go to the root, whose signature nothing reads.
+    signatures = hash_groups(words.hashes, (owners * is_among("", "class")[attributes])[words.strings], count, 2)
+    return names, words.hashes, word_owners, signatures

@@ -1,136 +1,133 @@
-"""What a picture is for, and what captions it, from where it stands in the tree."""
+"""What a picture is for, from its names, its size, its link and its place."""
 
 import re
-from bisect import bisect_left
-from collections.abc import Sequence
-from itertools import accumulate, islice
+from collections.abc import Callable
+from itertools import islice
 
 from imgfilter.model import Role
-from imgfilter.record.article import PageType
 from imgfilter.text.links import is_home
-from imgfilter.text.regions import Region, Regions, names_of
-from imgfilter.text.tree import Tree
+from imgfilter.text.placement import CAPTION_LENGTH, Placement, laid_out, size_of
+from imgfilter.text.vocabulary import Name
 
-ICON_SIDE = 48  # CSS pixels
-CAPTION_LENGTH = 400
-_REACH = 4  # ancestors whose names and text still describe a picture
-_LEAD_REACH = 6  # blocks between a lead photo and the headline or body
-_MOSTLY = 0.5
+# Sides in CSS pixels. A drawn symbol or a user's portrait may be larger than other icons.
+ICON_SIDE, _SYMBOL_SIDE, _AVATAR_SIDE, _FIGURE_SIDE = 48, 72, 100, 300
+_BANNER_RATIO, _BAR_RATIO = 2.6, 5  # of width to height
+_PAGE_WIDTH, _HEADER_HEIGHT = 1000, 160
+_REACH = 4  # levels whose names still describe a picture
+_STORY_LENGTH = 1000  # characters; beside a story this long, a sidebar holds nothing of the page's own
+_LABEL_LENGTH = 60
 
-_LOGO = re.compile(r"logo(?!ut|n)|(?<![a-z])(?:brand|wordmark)(?![a-z])")
-_ICON = re.compile(r"(?<![a-z])(?:(?:fav)?icons?|ico|emoji|emoticon|smilies?|smiley|g?r?avatars?|badge)(?![a-z])")
-_ORNAMENT = re.compile(
-    r"(?<![a-z])(?:spacer|divider|separator|ornament|decorat\w+|(?:blank|clear|pixel)\.gif)(?![a-z])"
+_LOGO_FILE = re.compile(r"logo(?!ut|n)")
+_ICON_FILE = re.compile(r"(?<![a-z])(?:(?:fav)?icons?|ico|emoji|emoticons?|smilies|smiley|g?r?avatars?|badge)(?![a-z])")
+_ORNAMENT_FILE = re.compile(r"(?<![a-z])(?:spacer|divider|separator|ornament)(?![a-z])")
+_AD_LABEL = re.compile(
+    r"(?:ads?|advert|sponsored|sponsors?|promoted|[广廣]告|推[广廣])\W*$|advertisement\b"
+    r"|(?:sponsored|presented|promoted|brought to you|paid for|ads?) by\b"
+    r"|(?:sponsored|paid|partner) (?:content|post|link)",
+    re.IGNORECASE,
 )
-_AD_LABEL = re.compile(r"(?:ad|advert|advertisement|sponsored|[广廣]告|推[广廣])\W*$|advertisement\b", re.IGNORECASE)
-_AD_ADDRESS = re.compile(
-    r"doubleclick\.|googlesyndication\.|adservice|adserver|//ads?\.|/ads?/|/adclick"
-    r"|(?<![^\W_])(?:728x90|468x60|160x600|120x600|970x90|320x50)(?![^\W_])"  # sizes that only banners have
-)
-_CAPTION = re.compile(r"caption|(?<![a-z])(?:img|pic|image|photo)[-_]?(?:desc|text|title|note)")
+_AD_ADDRESS = re.compile(r"doubleclick\.|googlesyndication\.|adserv|//ads?\.|/ad(?:s?[/_-]|click|s?\d*\.\w+$)")
+# The sizes that the advertising trade has fixed, less those that photographs often have.
+_AD_SIZES = {(728, 90), (468, 60), (160, 600), (120, 600), (970, 90), (970, 250), (320, 50), (300, 600), (234, 60)}
+_SIZE_IN_NAME = re.compile(r"(?<!\d)(\d{3})x(\d{2,3})(?!\d)")
 
 
-class Roles:
-    """Judges the pictures of one page. `body` is its kept blocks, in order. A hub's pictures need no kept text."""
+def role_of(placement: Placement, element: int, url: str, is_in_article: bool, is_named: Callable[[], bool]) -> Role:
+    """`is_named` says whether any text names the picture. That takes long to find, so it is asked last."""
+    picture = _Evidence(placement, element, url, is_in_article, is_named)
+    if picture.is_marked_as_advertisement():
+        return "advertisement"
+    if picture.is_logo():
+        return "logo"
+    if picture.is_icon():
+        return "icon"
+    if picture.is_banner():
+        return "advertisement"
+    return "decoration" if picture.is_decoration() else "content"
 
-    def __init__(self, tree: Tree, body: Sequence[int], headline: int | None, page_type: PageType) -> None:
-        self._tree, self._body, self._is_topic = tree, body, page_type == "topic"
-        lengths = [len(" ".join(tree.source_of(block).split())) for block in range(len(tree))]
-        kept = set(body)
-        self._all = [0, *accumulate(lengths)]
-        self._kept = [0, *accumulate(length * (block in kept) for block, length in enumerate(lengths))]
-        self._headline = [*tree.blocks_in(headline)[:1]] if headline is not None else []
-        middle = min(bisect_left(self._kept, self._kept[-1] / 2), len(tree)) - 1
-        spine = tree.lineage(tree.boxes[middle]) if self._kept[-1] else tree.find("html", "body")
-        self._wrappers = {0, *(at for at in spine if self._within(self._kept, at) >= _MOSTLY * self._kept[-1])}
-        self._regions = Regions(tree, self._wrappers)
-        self._anchors, self._figures = tree.enclosing("a"), tree.enclosing("figure")
-        self._captions = {self._figures[caption]: caption for caption in tree.find("figcaption")}
-        self._holders = {0: 0}
 
-    def role(self, element: int) -> Role:
-        tree, region = self._tree, self._regions[element]
-        link = self._anchors[element]
-        source, target, alt = tree.get(element, "src")[:2000], tree.get(link, "href"), tree.get(element, "alt").strip()
-        holder = self._with_text(element)
-        label = tree.text_in(holder) if self._within(self._all, holder) <= len("Advertisement:") else ""
-        if (
-            region & Region.ADVERTISEMENT
-            or "sponsored" in tree.get(link, "rel")
-            or _AD_ADDRESS.search(f"{source} {target}")
-            or any(map(_AD_LABEL.match, (alt, label)))
-        ):
-            return "advertisement"
-        in_body = not region and self._is_in_body(element)
-        names = " ".join(names_of(tree, at) for at in self._near(element))
-        # A picture in the body may well show a logo or an icon, so there only the page's own names count.
-        file = "" if source.startswith("data:") else source.rpartition("/")[2].lower()
-        hints = names if in_body and self.caption(element) else f"{names} {file} {'' if in_body else alt.lower()}"
-        sides = [int(side) for name in ("width", "height") if re.fullmatch(r"\d{1,5}", side := tree.get(element, name))]
-        if _LOGO.search(hints) or (not in_body and is_home(target) and (region & Region.FRAME or not self._is_topic)):
-            return "logo"
-        if _ICON.search(hints) or (sides and 1 < max(sides) <= ICON_SIDE):
-            return "icon"
-        is_ornament = _ORNAMENT.search(hints) or 1 in sides or element in self._wrappers
-        belongs = in_body or not (region or self._is_topic) or self._is_lead(element)
-        return "content" if belongs and not is_ornament else "decoration"
+class _Evidence:
+    def __init__(
+        self, placement: Placement, element: int, url: str, is_in_article: bool, is_named: Callable[[], bool]
+    ) -> None:
+        self.placement, self.element, self.url, self.is_named = placement, element, url, is_named
+        self.tree = tree = placement.tree
+        self.is_in_article, self.region = is_in_article, placement.regions.item(element)
+        self.link, self.alt = placement.links[element], tree.get(element, "alt").strip()
+        self.width, self.height = size_of(tree, element) or (0, 0)
+        self.file = url.partition("?")[0].rpartition("/")[2].lower()
+        self.is_in_story = is_in_article and placement.page_type == "topic" and placement.kept[0] > _STORY_LENGTH
+        # An article's figure may well show a logo or an icon, so there its names say nothing.
+        self.is_figure = is_in_article and bool(tree.enclosing("figure")[element] or self.width > _FIGURE_SIDE)
+        self.hints = "" if self.is_figure else self.file if is_in_article else f"{self.file} {self.alt.lower()}"
+        self.names = 0 if self.is_figure else self._near_names()
 
-    def caption(self, element: int) -> str | None:
-        tree = self._tree
-        if (figure := self._figures[element]) and figure in self._captions:
-            return tree.text_in(self._captions[figure]) or None
-        for holder in self._near(element):
-            inside = range(holder, tree.ends[holder])
-            if self._within(self._all, holder) > CAPTION_LENGTH or len(inside) > CAPTION_LENGTH:
+    def _near_names(self) -> int:
+        placement, names = self.placement, self.tree.names[self.element]
+        for holder in islice(self.tree.lineage(self.element), 1, _REACH):
+            if placement.lengths.item(holder) > _LABEL_LENGTH or placement.is_wrapper[holder]:
                 break
-            if any(tree.tags[other] == "img" and other != element for other in inside):
-                break
-            # The caption is inside the picture's box, or is the box that follows it.
-            following = [
-                at for at in range(inside.stop, len(tree.tags))[:1] if tree.parents[at] == tree.parents[holder]
-            ]
-            for other in [*reversed(inside), *following]:
-                is_bare = not any(tree.tags[at] == "img" for at in range(other, tree.ends[other])) or other in inside
-                if is_bare and _CAPTION.search(names_of(tree, other)) and (text := tree.text_in(other)):
-                    return text
-        return None
+            names |= self.tree.names[holder]
+        return names
 
-    def _near(self, element: int) -> list[int]:
-        return [at for at in islice(self._tree.lineage(element), _REACH) if at not in self._wrappers]
-
-    def _with_text(self, element: int) -> int:
-        """The nearest element around this one that has text."""
-        bare = []
-        while element not in self._holders and not self._within(self._all, element):
-            bare.append(element)
-            element = self._tree.parents[element]
-        holder = self._holders.get(element, element)
-        self._holders.update(dict.fromkeys(bare, holder))
-        return holder
-
-    def _within(self, totals: list[int], element: int) -> int:
-        blocks = self._tree.blocks_in(element)
-        return totals[blocks.stop] - totals[blocks.start]
-
-    def _place(self, element: int) -> int:
-        return self._tree.block_at(self._tree.first_runs[element])
-
-    def _is_in_body(self, element: int) -> bool:
-        """Whether the text around the picture, its caption aside, was mostly kept."""
-        tree = self._tree
-        holder = self._with_text(element)
-        if not self._kept[-1] or self._within(self._kept, holder) >= _MOSTLY * self._within(self._all, holder):
+    def is_marked_as_advertisement(self) -> bool:
+        link = self.tree.attributes[self.link]
+        if not self.is_in_article and (self.region & Name.ADVERTISEMENT or "sponsored" in link.get("rel", "")):
             return True
-        if len(tree.blocks_in(holder)) <= _REACH and (self._figures[element] or not self._anchors[element]):
-            holder = self._with_text(tree.parents[holder])
-        return self._within(self._kept, holder) >= _MOSTLY * self._within(self._all, holder)
+        named_size = (int(size[1]), int(size[2])) if (size := _SIZE_IN_NAME.search(self.file)) else None
+        if named_size in _AD_SIZES or (self.width, self.height) in _AD_SIZES or _AD_LABEL.match(self.alt):
+            return True
+        return bool(_AD_ADDRESS.search(self.url) or _AD_ADDRESS.search(link.get("href", ""))) or self._has_ad_label()
 
-    def _is_lead(self, element: int) -> bool:
-        """Whether the picture stands by the headline, or between it and the body."""
-        place, marks = self._place(element), [*self._headline, *self._body[:1]]
-        if self._regions[element] & ~Region.FRAME or not marks:
+    def _has_ad_label(self) -> bool:
+        """Whether the little text that stands with the picture calls it an advertisement."""
+        tree = self.tree
+        for holder in islice(tree.lineage(self.element), 2 * _REACH):
+            if length := tree.length_of(holder):
+                texts = tree.texts_of(tree.blocks_in(holder)[: 2 * _REACH]) if length < 4 * _LABEL_LENGTH else ()
+                return any(len(text) < _LABEL_LENGTH and _AD_LABEL.match(text) for text in texts)
+        return False
+
+    def is_logo(self) -> bool:
+        if self.names & Name.LOGO or _LOGO_FILE.search(self.hints):
+            return True
+        leads_home = is_home(self.tree.get(self.link, "href"))
+        if box := laid_out(self.tree, self.element, "box"):
+            is_small = ICON_SIDE < self.width < _PAGE_WIDTH and not self.is_in_story
+            return box[3] < _HEADER_HEIGHT and (leads_home or (is_small and not self.is_named()))
+        return leads_home and bool(self.region & (Name.HEADER | Name.FRAME))
+
+    def is_icon(self) -> bool:
+        side = max(self.width, self.height)
+        if self.names & Name.ICON or _ICON_FILE.search(self.hints) or 1 < side < ICON_SIDE:
+            return True
+        if self.width == self.height and 1 < side <= _AVATAR_SIDE and self.region & (Name.AUTHOR | Name.COMMENT):
+            return True
+        if self.file.endswith((".jpg", ".jpeg")):  # a photograph, which may be a teaser's
+            return side == ICON_SIDE and not self.is_named()
+        return 1 < side <= (ICON_SIDE if self.is_figure else _SYMBOL_SIDE)
+
+    def is_banner(self) -> bool:
+        """A linked picture in an advertisement's shape, which has all its words inside it."""
+        is_shaped = 0 < _BANNER_RATIO * self.height < self.width < _PAGE_WIDTH or (self.width, self.height) == (
+            300,
+            250,
+        )
+        if not (self.link and is_shaped) or (self.is_in_story and not self.placement.destination(self.element)):
             return False
-        if self._regions[element]:  # a page-wide header may hold the headline and its photo
-            header = next((at for at in self._near(element) if self._tree.tags[at] == "header"), 0)
-            return bool(header) and any(mark in self._tree.blocks_in(header) for mark in self._headline)
-        return min(marks) - _LEAD_REACH // 2 <= place <= max(marks) + _LEAD_REACH
+        return "banner" in self.file or not self.is_named()
+
+    def is_decoration(self) -> bool:
+        placement, element = self.placement, self.element
+        is_ornament = self.names & Name.ORNAMENT or _ORNAMENT_FILE.search(self.hints) or 1 in (self.width, self.height)
+        is_backdrop = self.tree.length_of(element) > CAPTION_LENGTH or len(placement.pictures_in(element)) > _REACH
+        is_bar = 0 < _BAR_RATIO * self.height < self.width and not (
+            self.is_in_story and self.tree.tags[element] == "img"
+        )
+        if is_ornament or is_backdrop or is_bar or placement.is_wrapper[element]:
+            return True
+        if self.is_in_article or not self.region & (Name.FRAME | Name.ASIDE):
+            return False
+        if placement.page_type == "topic" and (placement.kept[0] > _STORY_LENGTH or placement.destination(element)):
+            return True
+        return bool(self.region & (Name.MENU | Name.FOOTER) and placement.destination(element)) and not self.is_named()

@@ -2,24 +2,21 @@
 
 import re
 from bisect import bisect_left, bisect_right
-from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import NamedTuple, TypeAlias
-
-import numpy as np
+from itertools import pairwise
+from typing import NamedTuple
 
 from imgfilter.model import NODE_ATTRIBUTE
+from imgfilter.text.document import Document, Indices, Markup, Mask
+from imgfilter.text.vocabulary import HEADINGS as HEADINGS
 from imgfilter.text.words import UNSPACED, is_spaced
 
-Attributes: TypeAlias = dict[str, str | None]
+LINE_BREAK = "\n"
+"""The run of a `<br>`."""
 
-HEADINGS = frozenset({"h1", "h2", "h3", "h4", "h5", "h6"})
-LINE_BREAK = "\u2028"
-"""The run of a `<br>`. A newline in the source is only white space."""
-
-_UNPRINTED = re.compile("[\x00-\x08\x0e-\x1f\x7f-\x9f\xad\u200b\u2060\ufeff]")
+_UNPRINTED = re.compile("[\x00-\x08\x0e-\x1f\x7f-\x9f\xad\u200b\u2060\ue000-\uf8ff\ufeff]")
 _WRAP_IN_WORD = rf"(?<=[{UNSPACED}，。、；：！？])[ \t]*\n\s*(?=[{UNSPACED}])"
 
 
@@ -31,35 +28,63 @@ class Block(NamedTuple):
     runs: range
 
 
-@dataclass
-class Tree:
-    """The visible page in columns, which cost far less to build than objects.
+class Flow(NamedTuple):
+    """The visible text, cut into runs and blocks. A run is a text node, a line break or, empty, a picture."""
 
-    Elements are numbered in document order from the root, 0. A run is a text node, a line break or, empty, a picture.
-    """
-
-    tags: list[str] = field(default_factory=lambda: ["document"])
-    parents: list[int] = field(default_factory=lambda: [0])
-    attributes: list[Attributes] = field(default_factory=lambda: [{}])
-    first_runs: list[int] = field(default_factory=lambda: [0])
-    last_runs: list[int] = field(default_factory=lambda: [0])
-    """For each element, how many runs precede its start and its end."""
-    runs: list[str] = field(default_factory=list)
-    owners: list[int] = field(default_factory=list)
+    text: str
+    edges: Indices
+    """Where in the text each run starts, and where the last one ends."""
+    owners: Indices
     """For each run, the element that holds it."""
-    starts: list[int] = field(default_factory=list)
-    """For each block, its first run."""
-    boxes: list[int] = field(default_factory=list)
-    title: str = ""
-    linked_data: list[str] = field(default_factory=list)
-    """The page's JSON-LD scripts."""
-    metas: list[Attributes] = field(default_factory=list)
-    """Its `<meta>` tags, wherever they stand."""
-    relations: list[Attributes] = field(default_factory=list)
-    """Its `<link>` tags."""
+    starts: Indices
+    boxes: Indices
+    """For each block, its first run and the element that lays it out."""
+    first_runs: Indices
+    last_runs: Indices
+    """For each element, how many runs precede its start and its end."""
+    is_shown: Mask
+
+
+class Formula(NamedTuple):
+    """`mathml` is the `<math>` element that spells it too, or 0."""
+
+    tex: str
+    is_display: bool
+    mathml: int = 0
+
+    def __str__(self) -> str:
+        return f"$${self.tex}$$" if self.is_display else f"${self.tex}$"
+
+
+class Footnote(NamedTuple):
+    """A reference to a note. `target` is the element that it leads to, or 0."""
+
+    label: str
+    target: int
+
+
+@dataclass
+class Meanings:
+    """The elements that mean more than their text says. Each formula, footnote, and script is one run."""
+
+    formulas: dict[int, Formula] = field(default_factory=dict)
+    footnotes: dict[int, Footnote] = field(default_factory=dict)
+    scripts: set[int] = field(default_factory=set)
+    """Superscripts and subscripts."""
+    struck: list[int] = field(default_factory=list)
+    slides: set[int] = field(default_factory=set)
+    """Those of a carousel's slides that the page hides."""
+
+
+class Tree(Document):
+    """The page as it is shown. Hidden elements keep their numbers, but have no runs. Each listing is a `<pre>`."""
+
+    def __init__(self, markup: Markup, flow: Flow, meanings: Meanings) -> None:
+        super().__init__(markup)
+        self.flow, self.meanings = flow, meanings
 
     def __len__(self) -> int:
-        return len(self.starts)
+        return len(self.flow.starts)
 
     def __getitem__(self, block: int) -> Block:
         return Block(self.text_of(block), self.boxes[block], self.runs_of(block))
@@ -67,98 +92,98 @@ class Tree:
     def __iter__(self) -> Iterator[Block]:
         return map(self.__getitem__, range(len(self)))
 
-    def text_of(self, block: int) -> str:
-        source = self.source_of(block)
-        return verbatim(source) if self.boxes[block] in self.listings else tidy(source)
+    @cached_property
+    def runs(self) -> list[str]:
+        text = self.flow.text
+        return [text[start:stop] for start, stop in pairwise(self.edges)]
 
-    def source_of(self, block: int) -> str:
-        return "".join(self.runs[self.starts[block] : self._stops[block]])
+    @cached_property
+    def edges(self) -> list[int]:
+        return self.flow.edges.tolist()  # type: ignore[no-any-return]
+
+    @cached_property
+    def owners(self) -> list[int]:
+        return self.flow.owners.tolist()  # type: ignore[no-any-return]
+
+    @cached_property
+    def starts(self) -> list[int]:
+        """For each block its first run, and then the count of runs."""
+        return [*self.flow.starts.tolist(), len(self.flow.owners)]
+
+    @cached_property
+    def boxes(self) -> list[int]:
+        return self.flow.boxes.tolist()  # type: ignore[no-any-return]
+
+    @cached_property
+    def first_runs(self) -> list[int]:
+        return self.flow.first_runs.tolist()  # type: ignore[no-any-return]
+
+    @cached_property
+    def last_runs(self) -> list[int]:
+        return self.flow.last_runs.tolist()  # type: ignore[no-any-return]
+
+    @cached_property
+    def nodes(self) -> dict[int, int]:
+        """The elements of a rendered page, by their number in its layout."""
+        return {int(number): at for at, number in self.values_of(NODE_ATTRIBUTE) if re.fullmatch(r"\d{1,9}", number)}
+
+    def text_of(self, block: int) -> str:
+        return self.texts_of([block])[0]
+
+    def texts_of(self, blocks: Iterable[int]) -> list[str]:
+        text, edges, starts, boxes, tags = self.flow.text, self.edges, self.starts, self.boxes, self.tags
+        return [
+            (verbatim if tags[boxes[block]] == "pre" else tidy)(text[edges[starts[block]] : edges[starts[block + 1]]])
+            for block in blocks
+        ]
 
     def runs_of(self, block: int) -> range:
-        return range(self.starts[block], self._stops[block])
-
-    def get(self, element: int, attribute: str) -> str:
-        return self.attributes[element].get(attribute) or ""
+        return range(self.starts[block], self.starts[block + 1])
 
     def find(self, *tags: str) -> list[int]:
-        return sorted(element for tag in tags for element in self._by_tag.get(tag, ()))
-
-    def lineage(self, element: int) -> Iterator[int]:
-        """The element, then its ancestors below the root."""
-        while element:
-            yield element
-            element = self.parents[element]
-
-    def enclosing(self, *tags: str) -> list[int]:
-        """For each element, the nearest one of these tags among itself and its ancestors, or 0."""
-        nearest = np.zeros(len(self.tags), np.int32)
-        for element in self.find(*tags):
-            nearest[element : self.ends[element]] = element
-        return nearest.tolist()
+        """The shown elements with one of these tags."""
+        if self._present_tags.isdisjoint(tags):
+            return []
+        return (self.has_tag(*tags) & self.flow.is_shown).nonzero()[0].tolist()
 
     def runs_in(self, element: int) -> range:
         return range(self.first_runs[element], self.last_runs[element])
 
     def block_at(self, run: int) -> int:
-        return bisect_right(self.starts, run) - 1
+        return bisect_right(self.starts, run, hi=len(self.starts) - 1) - 1
 
     def blocks_in(self, element: int) -> range:
         """The blocks that the element holds or is a part of."""
         first, last = self.first_runs[element], self.last_runs[element]
-        return range(self.block_at(first), bisect_left(self.starts, last)) if first < last else range(0)
+        return range(bisect_right(self.starts, first) - 1, bisect_left(self.starts, last)) if first < last else range(0)
+
+    def length_of(self, element: int) -> int:
+        """The characters that the element shows."""
+        return self.edges[self.last_runs[element]] - self.edges[self.first_runs[element]]
 
     def text_in(self, element: int) -> str:
         """The element's text, on one line."""
-        runs = self.runs_in(element)
-        spaced = (" " * (self.starts[self.block_at(run)] == run) + self.runs[run] for run in runs)
-        return one_line("".join(spaced))
-
-    @cached_property
-    def ends(self) -> list[int]:
-        """For each element, the first one after its descendants."""
-        ends = list(range(1, len(self.tags) + 1))
-        for element in range(len(ends) - 1, 0, -1):
-            parent = self.parents[element]
-            if ends[element] > ends[parent]:
-                ends[parent] = ends[element]
-        return ends
-
-    @cached_property
-    def _stops(self) -> list[int]:
-        return [*self.starts[1:], len(self.runs)]
-
-    @cached_property
-    def _by_tag(self) -> dict[str, list[int]]:
-        elements = defaultdict(list)
-        for element, tag in enumerate(self.tags):
-            elements[tag].append(element)
-        return elements
-
-    @cached_property
-    def listings(self) -> dict[int, int]:
-        """The `<pre>` around each element that has one."""
-        return {inner: pre for inner, pre in enumerate(self.enclosing("pre")) if pre} if "pre" in self.tags else {}
-
-    @cached_property
-    def nodes(self) -> dict[str, int]:
-        """The elements of a rendered page, by their number in its layout."""
-        return {number: at for at, known in enumerate(self.attributes) if (number := known.get(NODE_ATTRIBUTE))}
+        text, edges, first, last = self.flow.text, self.edges, self.first_runs[element], self.last_runs[element]
+        inner = self.starts[bisect_right(self.starts, first) : bisect_left(self.starts, last)]
+        if inner:
+            return " ".join(" ".join([text[edges[a] : edges[b]] for a, b in pairwise([first, *inner, last])]).split())
+        return " ".join(text[edges[first] : edges[last]].split())
 
 
-def verbatim(source: str) -> str:
-    """Preformatted text as it shows. Control characters go, so that no page can drive a terminal."""
-    return _UNPRINTED.sub("", source).replace(LINE_BREAK, "\n").replace("\r", "").strip("\n").rstrip()
+def verbatim(runs: str) -> str:
+    """The runs of a code listing, without the blank lines around them."""
+    code = runs.rstrip()
+    return code[code.rfind("\n", 0, len(code) - len(code.lstrip())) + 1 :]
+
+
+def tidy(runs: str) -> str:
+    """The runs of flowing text, without the spaces that end its lines."""
+    return runs.strip().replace(" \n", "\n")
 
 
 def one_line(source: str) -> str:
+    """An attribute's value or other raw text as it would show. Control characters go, so no page drives a terminal."""
     if "\n" in source and not is_spaced(source):
         source = re.sub(_WRAP_IN_WORD, "", source)
     line = " ".join(source.split())
     return line if line.isprintable() else " ".join(_UNPRINTED.sub("", line).split())
-
-
-def tidy(source: str) -> str:
-    """Flowing text as it shows: white space collapses, and only `<br>` breaks a line."""
-    if LINE_BREAK not in source:
-        return one_line(source)
-    return re.sub(r"\n{3,}", "\n\n", "\n".join(map(one_line, source.split(LINE_BREAK)))).strip()

@@ -4,6 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from imgfilter_kernels.compiler import kernel
+from imgfilter_kernels.html import look_up, mix
 
 # Kinds of character. `scan_words` counts each of them, and words in the place of SPACE.
 SPACE, LOWER, UPPER, DIGIT, SYLLABLE, COMMA, STOP, SYMBOL = range(8)
@@ -11,40 +12,65 @@ KINDS = 8
 
 
 @kernel
-def _mix(state: int, value: int) -> int:
-    return ((state ^ value) * 16777619) & 0xFFFFFFFF
-
-
-@kernel
 def scan_words(
-    codes: NDArray[np.uint32], ends: NDArray[np.int64], kinds: NDArray[np.uint8], split_case: bool
-) -> tuple[NDArray[np.float32], NDArray[np.int64], NDArray[np.int64]]:
-    """Read the strings that end at `ends`. Return their counts by kind, each word's hash, and each word's string.
+    codes: NDArray[np.uint32],
+    starts: NDArray[np.int64],
+    stops: NDArray[np.int64],
+    kinds: NDArray[np.uint8],
+    split_case: bool,
+) -> tuple[NDArray[np.float32], NDArray[np.int64], NDArray[np.int64], NDArray[np.int64]]:
+    """Read the strings from `starts` to `stops`. Return their counts by kind, and each word's hash, string and start.
 
     A word is a run of letters, of digits (all numbers of one length hash alike), or a syllable with the one before it.
     With `split_case`, a capital after a small letter starts a word.
     """
-    counts = np.zeros((len(ends), KINDS), np.float32)
-    hashes, strings = np.empty(len(codes), np.int64), np.empty(len(codes), np.int64)
-    found = start = 0
-    for string in range(len(ends)):
+    counts, most = np.zeros((len(stops), KINDS), np.float32), 0
+    for string in range(len(stops)):
+        most += stops[string] - starts[string]
+    hashes, strings, places = np.empty(most, np.int64), np.empty(most, np.int64), np.empty(most, np.int64)
+    found = state = 0
+    for string in range(len(stops)):
         last = SPACE
-        for at in range(start, ends[string]):
-            code = int(codes[at])
-            kind = int(kinds[min(code, len(kinds) - 1)])
+        for at in range(starts[string], stops[string]):
+            code = int(codes[np.uint64(at)])
+            kind = int(kinds[np.uint64(min(code, 0xFFFF))])
             if kind != SPACE:
                 counts[string, kind] += 1
             if LOWER <= kind <= SYLLABLE:
                 goes_on = kind == last or (kind <= UPPER and LOWER <= last <= UPPER)
                 if kind == SYLLABLE or not goes_on or (split_case and kind == UPPER and last == LOWER):
-                    hashes[found] = _mix(1, codes[at - 1]) if kind == last else 1
-                    strings[found] = string
+                    state = mix(1, codes[at - 1]) if kind == last else 1
+                    strings[found], places[found] = string, at
                     counts[string, SPACE] += 1
                     found += 1
-                hashes[found - 1] = _mix(hashes[found - 1], 48 if kind == DIGIT else code | 32 if code < 128 else code)
+                state = mix(state, 48 if kind == DIGIT else code | 32 if code < 128 else code)
+                hashes[np.uint64(found - 1)] = state
             last = kind
-        start = ends[string]
-    return counts, hashes[:found], strings[:found]
+    return counts, hashes[:found], strings[:found], places[:found]
+
+
+@kernel
+def flag_names(
+    codes: NDArray[np.uint32],
+    hashes: NDArray[np.int64],
+    places: NDArray[np.int64],
+    owners: NDArray[np.int64],
+    table: NDArray[np.int64],
+    out: NDArray[np.int64],
+) -> None:
+    """Give each owner the bits that `table` has for its words, and for its pairs of words, as in "tab-pane".
+
+    `places` are where the words start in `codes`. A name whose first word has the bit 1 is passed over.
+    """
+    is_passed = False
+    for word in range(len(hashes)):
+        bits, before = look_up(table, hashes[word]), codes[places[word] - 1]
+        if not word or owners[word] != owners[word - 1] or before <= ord(" ") or before == ord('"'):
+            is_passed = bits & 1 != 0
+        else:
+            bits |= look_up(table, mix(mix(hashes[word - 1], 1), hashes[word]))
+        if not is_passed and not ord("0") <= before <= ord("9"):  # after a digit, it is a part of a hash
+            out[owners[word]] |= bits
 
 
 @kernel
@@ -68,7 +94,7 @@ def number_classes(hashes: NDArray[np.int64]) -> NDArray[np.int64]:
     firsts, out = np.zeros(size, np.int64), np.empty(len(hashes), np.int64)  # a hash table of places, from 1
     found = 0
     for at in range(len(hashes)):
-        slot = _mix(hashes[at] >> 32, hashes[at]) % size
+        slot = mix(hashes[at] >> 32, hashes[at]) % size
         while firsts[slot] and hashes[firsts[slot] - 1] != hashes[at]:
             slot = (slot + 1) % size
         if not firsts[slot]:
@@ -97,7 +123,7 @@ def hash_groups(hashes: NDArray[np.int64], groups: NDArray[np.int64], count: int
     for at in range(len(hashes)):
         group = groups[at]
         if sizes[group] < limit:
-            out[group] = _mix(out[group], hashes[at])
+            out[group] = mix(out[group], hashes[at])
             sizes[group] += 1
     return out
 
@@ -158,11 +184,20 @@ def max_paths(parents: NDArray[np.int64], values: NDArray[np.float32]) -> NDArra
 
 
 @kernel
+def or_paths(parents: NDArray[np.int64], bits: NDArray[np.int64]) -> NDArray[np.int64]:
+    """Each node's bits with those of its ancestors."""
+    out = bits.copy()
+    for node in range(1, len(parents)):
+        out[node] |= out[parents[node]]
+    return out
+
+
+@kernel
 def hash_paths(parents: NDArray[np.int64], hashes: NDArray[np.int64]) -> NDArray[np.int64]:
     """A hash of each node's own and its ancestors' hashes."""
     out = hashes.copy()
     for node in range(1, len(parents)):
-        out[node] = _mix(_mix(out[parents[node]], 1), hashes[node])
+        out[node] = mix(mix(out[parents[node]], 1), hashes[node])
     return out
 
 

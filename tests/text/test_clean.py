@@ -168,7 +168,7 @@ def test_author_and_date(head, lead):
         ("<blockquote><p>At last.<p>Well done.</blockquote>", "> At last.\n>\n> Well done."),
         (
             "<table><tr><th>a<th>b<tr><td rowspan=2>1|2<td>x<tr><td>y</table>",
-            "| a | b |\n| --- | --- |\n| 1\\|2 | x |\n|  | y |",
+            "| a | b |\n| --- | --- |\n| 1\\|2 | x |\n| 1\\|2 | y |",
         ),
         (
             "<p>Run <code>a*b</code> <b>now, </b>see <a href='p (1)'>it</a>.",
@@ -363,7 +363,7 @@ def test_the_abstract_says_more_than_the_title(description, wanted):
         ("<span class=a>Java<span class=b>Script</span></span>", "JavaScript"),
         ("<span class=a>U</span><span class=a>K</span>", "UK"),
         ("<span class=a>港口</span><span class=b>开放</span>", "港口开放"),
-        ("<span class=a>CO</span><sub class=b>2</sub>", "CO2"),
+        ("<span class=a>CO</span><sub class=b>2</sub>", "CO₂"),
         ("<pre><span class=n>10</span><span class=u>ms</span></pre>", "10ms"),
     ],
 )
@@ -379,7 +379,7 @@ def test_a_blogs_front_page_is_a_hub_whose_pictures_are_content():
     extra = "<div><a href=/w><img data-imgfilter=3 src=w.jpg></a></div><img data-imgfilter=4 src=sale-728x90.png>"
     article = clean(page(f"{posts}{extra}"), URL)
     assert (article.page_type, len(article.links)) == ("hub", 7)
-    assert [article.role_of(node) for node in range(1, 5)] == ["logo", "decoration", "content", "advertisement"]
+    assert [article.role_of(node) for node in range(1, 5)] == ["logo", "content", "content", "advertisement"]
 
 
 @pytest.mark.parametrize(

@@ -3,7 +3,7 @@ import re
 import numpy as np
 import pytest
 
-from imgfilter.text.measures import _character_kinds, _codes, _scan
+from imgfilter.text.hashing import character_kinds, code_points, words_of
 from imgfilter_kernels import markup
 
 
@@ -56,7 +56,7 @@ def test_context_agrees_with_the_one_that_training_uses(random):
 
 def test_words_agree_with_a_regular_expression(random):
     strings = ["".join(random.choice(list("abA1 ,-"), random.integers(12))) for _ in range(40)]
-    counts, hashes, owners = _scan(strings)
+    counts, hashes, owners, _ = words_of(strings)
     words = [re.findall(r"[ab]+|1+", string.lower()) for string in strings]
     assert counts[:, markup.COMMA].tolist() == [string.count(",") for string in strings]
     assert owners.tolist() == [at for at, found in enumerate(words) for _ in found]
@@ -65,7 +65,7 @@ def test_words_agree_with_a_regular_expression(random):
 
 def test_last_characters_agree_with_stripping(random):
     strings = ["".join(random.choice(list("a. \n"), random.integers(4))) for _ in range(40)]
-    places = markup.last_printed(*_codes(strings), _character_kinds())
+    places = markup.last_printed(code_points("".join(strings)), np.cumsum([*map(len, strings)]), character_kinds())
     assert ["".join(strings)[at] if at >= 0 else "" for at in places] == [string.rstrip()[-1:] for string in strings]
 
 

@@ -12,8 +12,8 @@ from typing import Any
 from urllib.parse import urlsplit
 
 import numpy as np
-from numpy.typing import NDArray
 
+from imgfilter.text.document import Mask
 from imgfilter.text.features import Features
 from imgfilter.text.measures import Floats, Measures
 from imgfilter.text.parsing import parse
@@ -27,6 +27,9 @@ SHORTENED = {"article": 0.2, "forum": 0.8}  # the share of pages that also get a
 FOREIGN = 0.3  # the share that also get a copy in a script that the lexicon cannot read
 NAMELESS = 0.3  # the share of those whose class names say nothing either
 MADE_UP = 150  # pages in each language
+
+_TEXT_OR_META = re.compile(r'(?<=>)[^<]+|(?<= content=")[^"]+')
+_NAMING = re.compile(r' (class|id|role|itemprop|data-testid|aria-label|rel|slot)="([^"]*)"')
 
 
 @dataclass(frozen=True)
@@ -55,51 +58,66 @@ def fold_of(page: dict[str, Any]) -> int:
     return zlib.crc32(site_of(page).encode()) // 7 % FOLDS
 
 
-def examples_of(page: dict[str, Any]) -> list[Example]:
-    """The page and, for some, a copy with a short body, which its noise outweighs, and a copy in a foreign script."""
-    tree = parse(page["html"], page["id"])
+def _example(page: dict[str, Any], html: str) -> tuple[Tree, Example | None]:
+    tree = parse(html, page["id"])
     measures = Measures(tree)
     if not len(measures.blocks):
+        return tree, None
+    labels, coverage = label_blocks(tree.texts_of(measures.blocks.tolist()), page["text"])
+    example = Example(site_of(page), page["page_type"], Features(measures), labels)
+    return tree, example if coverage >= LEAST_COVERAGE else None
+
+
+def examples_of(page: dict[str, Any]) -> list[Example]:
+    """The page and, for some, a copy with a short body, which its noise outweighs, and a copy in a foreign script."""
+    tree, example = _example(page, page["html"])
+    if example is None:
         return []
-    labels, coverage = label_blocks([tree[block].text for block in measures.blocks.tolist()], page["text"])
-    if coverage < LEAST_COVERAGE:
-        return []
-    examples = [Example(site_of(page), page["page_type"], Features(measures), labels)]
-    chance = random.Random(page["id"])
-    words = np.cumsum(measures.sizes * labels)
-    surplus = (words - measures.sizes > chance.uniform(30, 200)) & (labels > 0.5)
+    examples, chance, measures = [example], random.Random(page["id"]), example.features.page
+    words = np.cumsum(measures.sizes * example.labels)
+    surplus = (words - measures.sizes > chance.uniform(30, 200)) & (example.labels > 0.5)
     if surplus.sum() > 2 and chance.random() < SHORTENED.get(page["page_type"], 0):
-        _remove(tree, measures, surplus)
-        examples.append(replace(examples[0], features=Features(Measures(tree)), labels=labels[~surplus]))
+        html, is_left = _without(tree, measures, surplus)
+        examples += _variant(example, _with_linked_data(html, tree), example.labels[is_left])
     if page.get("lang") == "en" and chance.random() < FOREIGN:
-        tree.title, tree.runs = _foreign(tree.title), list(map(_foreign, tree.runs))
-        tree.metas = [meta | {"content": _foreign(meta.get("content") or "")} for meta in tree.metas]
-        tree.linked_data = []
+        html = _TEXT_OR_META.sub(lambda found: _foreign(found[0]), tree.markup.html)
         if chance.random() < NAMELESS:
-            tree.attributes = [{"class": _foreign(known.get("class") or "")[:1]} for known in tree.attributes]
-        examples.append(replace(examples[-1], features=Features(Measures(tree)), is_foreign=True))
+            html = _NAMING.sub(lambda found: f' class="{_foreign(found[2])[:1]}"' * (found[1] == "class"), html)
+        examples += _variant(replace(example, is_foreign=True), html, example.labels)
     return examples
+
+
+def _variant(example: Example, html: str, labels: Floats) -> list[Example]:
+    """None if the change has joined or parted blocks, so that the labels no longer fit."""
+    measures = Measures(parse(html, ""))
+    return [replace(example, features=Features(measures), labels=labels)] * (len(measures.blocks) == len(labels))
+
+
+def _with_linked_data(html: str, tree: Tree) -> str:
+    return html + "".join(f'<script type="application/ld+json">{data}</script>' for data in tree.linked_data)
 
 
 def _foreign(text: str) -> str:
     """Each word as one or two rare Chinese characters, always the same ones."""
 
     def spell(word: re.Match[str]) -> str:
+        if not word[1]:
+            return word[0]
         code = zlib.crc32(word[1].lower().encode())
         return chr(0x3400 + code % 6000) + chr(0x3400 + code // 6000 % 6000) * (len(word[1]) > 3)
 
-    return re.sub(r"([A-Za-z]+) ?", spell, text)
+    return re.sub(r"&\w+;|([A-Za-z]+) ?", spell, text)
 
 
-def _remove(tree: Tree, measures: Measures, unwanted: NDArray[np.bool_]) -> None:
+def _without(tree: Tree, measures: Measures, unwanted: Mask) -> tuple[str, Mask]:
+    """The HTML less the elements that hold only unwanted blocks, and which blocks are left."""
     held = measures.gather(np.stack([unwanted, ~unwanted], axis=1).astype(np.float32))
-    emptied = (held[:, 0] > 0) & (held[:, 1] == 0)
-    for element, parent in enumerate(tree.parents):
-        if emptied[element] or emptied[parent]:
-            emptied[element], tree.tags[element], tree.attributes[element] = True, "", {}
-    for block in measures.blocks[unwanted].tolist():
-        for run in tree.runs_of(block):
-            tree.runs[run] = ""
+    is_cut = (held[:, 0] > 0) & (held[:, 1] == 0)
+    html, parts, start = tree.markup.html, [], 0
+    for element in np.flatnonzero(is_cut & ~is_cut[tree.elements.parents]):
+        parts.append(html[start : tree.elements.starts[element]] + "<hr>")
+        start = html.index(">", tree.elements.inner_stops[element]) + 1
+    return "".join([*parts, html[start:]]), ~is_cut[measures.boxes]
 
 
 def made_up_examples(corpus: Path, pages: Sequence[dict[str, Any]]) -> list[Example]:
