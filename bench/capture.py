@@ -6,7 +6,6 @@ import subprocess
 import sys
 import tempfile
 import threading
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -14,15 +13,17 @@ from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from itertools import cycle, islice
 from pathlib import Path
-from typing import Any
 
-from bench.measuring import ROOT, corpus_parser, corpus_tool, print_table, seconds
+from bench.measuring import ROOT, corpus_parser, print_table, seconds
 from bench.peers import screenshots
+from bench.picture_scores import TIGHT, Tally
 from imgfilter import Extractor, Options, extract, find_pictures
 from imgfilter.model import Page
 from imgfilter.render.login import Login
 from imgfilter.render.renderer import Renderer
 from imgfilter.sources import as_source
+from training.pictures.labelling import label_of
+from training.pictures.rendering import Screen, offline_browser, render
 
 AT_A_TIME = 4
 # Builds its cards by script. It loads nothing lazily, so that the usual script gets the same pictures.
@@ -103,30 +104,23 @@ def speed_rows(kind: str, urls: Sequence[str]) -> Iterator[list[str]]:
         yield [f"{len(urls)} {kind}", name, f"{len(urls) / ours:.1f}", f"{one / ours:.2f}x", f"{three / ours:.2f}x"]
 
 
-def label(corpus: Path, page: Path) -> dict[str, Any]:
-    with tempfile.TemporaryDirectory() as folder:
-        labeller = corpus.parent / "tools" / "label_page.py"
-        subprocess.run([sys.executable, labeller, page, Path(folder, "page")], check=True, capture_output=True)
-        return dict(json.loads(Path(folder, "page.json").read_text()))
-
-
-def accuracy(corpus: Path, pages: Sequence[Path]) -> dict[str, dict[str, float]]:
+def accuracy(pages: Sequence[Path]) -> dict[str, Tally]:
     """The scores with the layout and without it, on as much of each page as its label covers."""
-    scorer = corpus_tool(corpus, "score_pictures")
-    counts: dict[str, Counter[str]] = {"layout and pixels": Counter(), "pixels alone": Counter()}
-    for page in pages:
-        truth = label(corpus, page)
-        record = extract(page, offline=True, keep_page=True, max_height=truth["height"])
+    with offline_browser() as browser:
+        labels = [label_of(render(browser, page.resolve().as_uri(), {}.get, Screen(1280, 3000))) for page in pages]
+    tallies = {"layout and pixels": Tally(), "pixels alone": Tally()}
+    for page, label in zip(pages, labels, strict=True):
+        record = extract(page, offline=True, keep_page=True, max_height=label["height"])
         assert record.screenshot is not None, record.error
-        for total, pictures in zip(counts.values(), (record.pictures, find_pictures(record.screenshot)), strict=True):
-            total.update(scorer.count_page([picture.box for picture in pictures], truth))
-    return {name: scorer.summary(total) for name, total in counts.items()}
+        for name, pictures in zip(tallies, (record.pictures, find_pictures(record.screenshot)), strict=True):
+            tallies[name] += Tally.of([picture.box for picture in pictures], label)
+    return tallies
 
 
-def accuracy_rows(corpus: Path, pages: Sequence[Path]) -> Iterator[list[object]]:
+def accuracy_rows(pages: Sequence[Path]) -> Iterator[list[object]]:
     for part, chosen in ("tuned on", pages[::2]), ("kept out", pages[1::2]):
-        for name, score in accuracy(corpus, chosen).items():
-            yield [part, name, score["pictures"], f"{score['f1@0.5']:.3f}", f"{score['f1@0.9']:.3f}"]
+        for name, tally in accuracy(chosen).items():
+            yield [part, name, tally.pictures, f"{tally.f1():.3f}", f"{tally.f1(TIGHT):.3f}"]
 
 
 def megabytes(pid: int) -> float:
@@ -152,7 +146,7 @@ def main() -> None:
     arguments = parser.parse_args()
     pages = sorted((arguments.corpus / "pages").glob("*.mhtml"))
     if arguments.accuracy:
-        print_table(["pages", "method", "pictures", "F1@0.5", "F1@0.9"], accuracy_rows(arguments.corpus, pages))
+        print_table(["pages", "method", "pictures", "F1@0.5", "F1@0.9"], accuracy_rows(pages))
     elif arguments.memory:
         print_table(["pages done", "MB, all processes"], memory_rows(pages, 10 * arguments.pages))
     else:

@@ -3,12 +3,9 @@
 import argparse
 import io
 import json
-import sys
 import time
 from collections.abc import Callable, Iterable, Sequence
-from importlib import import_module
 from pathlib import Path
-from types import ModuleType
 
 ROOT = Path(__file__).parents[1]
 CORPUS = ROOT.parent / "shared" / "corpus"
@@ -18,12 +15,6 @@ def corpus_parser(description: str | None) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(description=description, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("corpus", type=Path, nargs="?", default=CORPUS)
     return parser
-
-
-def corpus_tool(corpus: Path, name: str) -> ModuleType:
-    """A scorer or a peer from the folder `tools` beside the corpus."""
-    sys.path.append(str(corpus.parent / "tools"))
-    return import_module(name)
 
 
 def write_corpus_screenshots(corpus: Path, folder: Path, copies: int) -> dict[Path, dict]:

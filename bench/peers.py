@@ -28,16 +28,36 @@ def median_file(path, out) -> None:
     save(median(np.asarray(Image.open(path))), Path(out, "median.png"))
 
 
+def opencv_boxes(image, scale: float = 1) -> list[list[int]]:
+    """The best short OpenCV recipe on the corpus: solid regions in which neighbouring pixels differ. `image` is BGR."""
+    import cv2
+    import numpy as np
+
+    if scale != 1:
+        image = cv2.resize(image, None, fx=1 / scale, fy=1 / scale, interpolation=cv2.INTER_AREA)
+    mask = cv2.cvtColor(image, cv2.COLOR_BGR2GRAY)
+    mask = cv2.compare(cv2.morphologyEx(mask, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8)), 0, cv2.CMP_GT)
+    for operation, side in (cv2.MORPH_CLOSE, 3), (cv2.MORPH_OPEN, 11):
+        mask = cv2.morphologyEx(mask, operation, np.ones((side, side), np.uint8))
+    boxes = []
+    for outline in cv2.findContours(mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]:
+        x, y, width, height = cv2.boundingRect(outline)
+        x0, y0, x1, y1 = x + 1, y + 1, x + width - 1, y + height - 1  # the gradient reaches a pixel past each side
+        if min(width, height) - 2 >= 48:
+            greens = image[y0:y1:2, x0:x1:2, 1]
+            if np.bincount(greens.ravel()).max() <= 0.45 * greens.size:  # one level fills a panel of text
+                boxes.append([round(side * scale) for side in (x0, y0, x1, y1)])
+    return boxes
+
+
 def opencv(folder, out) -> None:
-    """With the corpus's `opencv-gradient`, which takes every page for 1x here."""
+    """On one thread, with OpenCV's default PNG settings, which are its fastest. It takes every page for 1x."""
     import cv2
 
-    from bench.measuring import CORPUS, corpus_tool
-
-    tool = corpus_tool(CORPUS, "picture_peers")
+    cv2.setNumThreads(1)
     for path in Path(folder).glob("*.png"):
         image = cv2.imread(str(path))
-        for number, (x0, y0, x1, y1) in enumerate(tool.predict(tool.opencv_gradient(), image, 1)):
+        for number, (x0, y0, x1, y1) in enumerate(opencv_boxes(image)):
             cv2.imwrite(f"{out}/{path.stem}-{number}.png", image[y0:y1, x0:x1])
 
 

@@ -5,13 +5,15 @@ its site. Without it the shipped detector is scored, on pages that it was traine
 """
 
 import json
-from collections import Counter, defaultdict
+from collections import defaultdict
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
-from bench.measuring import corpus_parser, corpus_tool, print_table
+from bench.measuring import corpus_parser, print_table
+from bench.peers import opencv_boxes
+from bench.picture_scores import TIGHT, Tally
 from imgfilter import find_pictures
 from imgfilter.pictures.candidates import SOURCES, Candidates, binarized, describe, place, propose
 from imgfilter.pictures.detector import LEAST_PROPOSAL, WEIGHTS, Detector, guess_scale
@@ -60,14 +62,13 @@ def main() -> None:
     parser.add_argument("--folds", type=Path)
     parser.add_argument("--filter", choices=SEPARATORS, default="order", help="the one that the folds were trained on")
     arguments = parser.parse_args()
-    scorer, peers = (corpus_tool(arguments.corpus, name) for name in ("score_pictures", "picture_peers"))
     detectors = [Detector.load(arguments.folds / f"fold-{k}" if arguments.folds else WEIGHTS) for k in range(FOLDS)]
-    separate, counts = SEPARATORS[arguments.filter], defaultdict(Counter)
+    separate, counts = SEPARATORS[arguments.filter], defaultdict(Tally)
     for page in read_pages(arguments.corpus / "screenshots", []):
         label, pixels = json.loads(page.path.with_suffix(".json").read_text()), page.pixels()
         detector, blue_first = detectors[page.fold], np.ascontiguousarray(pixels[..., ::-1])
         results = {
-            "opencv-gradient": peers.predict(peers.opencv_gradient(), blue_first, page.scale),
+            "opencv-gradient": opencv_boxes(blue_first, page.scale),
             "--method classic": [
                 each.box for each in find_pictures(pixels, method="classic", min_size=48 * page.scale)
             ],
@@ -76,11 +77,12 @@ def main() -> None:
         }
         for name, boxes in results.items():
             for group in ("all", *label["tags"]):
-                counts[name, group].update(scorer.count_page(boxes, label))
+                counts[name, group] += Tally.of(boxes, label)
 
     def row(name):
-        overall = scorer.summary(counts[name, "all"])
-        figures = [overall[figure] for figure in FIGURES] + [scorer.f1(counts[name, tag], 0.5) for tag in TAGS]
+        overall = counts[name, "all"]
+        figures = [overall.f1(), overall.f1(TIGHT), overall.precision, overall.recall(), overall.text_taken]
+        figures += [overall.recall("graphic"), *(counts[name, tag].f1() for tag in TAGS)]
         return [name, *(f"{figure:.3f}" for figure in figures)]
 
     print_table(["cross-validated" if arguments.folds else "NOT cross-validated", *FIGURES, *TAGS], map(row, results))

@@ -1,12 +1,12 @@
 import io
 import json
-from collections import Counter
 
 import numpy as np
 import pytest
 from PIL import Image, ImageDraw, ImageFont
 
-from bench.measuring import CORPUS, corpus_tool
+from bench.measuring import CORPUS
+from bench.picture_scores import TIGHT, Tally
 from imgfilter import ArgumentError, InputError, Options, find_pictures
 from imgfilter.images import load_pixels
 from imgfilter.pictures import detect
@@ -109,11 +109,10 @@ def test_errors_name_their_cause():
 @pytest.mark.skipif(not CORPUS.exists(), reason="needs the corpus")
 def test_accuracy_floor():
     """The shipped detector learnt from these pages, so the floor lies above the cross-validated figures."""
-    scorer, counts = corpus_tool(CORPUS, "score_pictures"), Counter()
+    tally = Tally()
     for path in CORPUS.glob("screenshots/*.json"):
         boxes = [picture.box for picture in find_pictures(path.with_suffix(".webp"))]
-        counts.update(scorer.count_page(boxes, json.loads(path.read_text())))
-    figures = scorer.summary(counts)
-    assert figures["f1@0.5"] >= 0.95
-    assert figures["f1@0.9"] >= 0.88
-    assert figures["text taken"] <= 0.01
+        tally += Tally.of(boxes, json.loads(path.read_text()))
+    assert tally.f1() >= 0.95
+    assert tally.f1(TIGHT) >= 0.88
+    assert tally.text_taken <= 0.01

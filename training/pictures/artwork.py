@@ -2,16 +2,18 @@
 
 import io
 import random
+import re
 from functools import lru_cache
+from itertools import product
 from pathlib import Path
 
-from PIL import Image, ImageDraw, ImageEnhance, ImageFont, ImageOps
+import numpy as np
+from PIL import Image, ImageDraw, ImageEnhance, ImageFilter, ImageFont, ImageOps
 
-FIGURE_PACKAGES = ["python-sklearn-doc", "python-statsmodels-doc", "python-astropy-doc", "python-pandas-doc"]
-FIGURE_PACKAGES += ["opencv-doc", "libeigen3-doc", "octave-doc", "kicad-doc-zh", "python-sympy-doc"]
+from training.pictures.packages import MANUALS, PHOTO_PACKAGES, TEMPLATES
 
 
-@lru_cache(maxsize=2000)
+@lru_cache(maxsize=700)
 def _opened(path: Path) -> Image.Image:
     with Image.open(path) as image:
         image.thumbnail((1400, 1400))
@@ -27,27 +29,42 @@ def _at_least(paths, side):
             return False
 
     # Packages repeat their files, and the size tells copies apart well enough.
-    return [
-        path for path in {path.stat().st_size: path for path in sorted(paths) if path.is_file()}.values() if fits(path)
-    ]
+    distinct = {path.stat().st_size: path for path in sorted(paths) if path.is_file()}
+    # A wallpaper comes in many sizes, in a folder of its own and named after them.
+    sized = {path.parent if re.fullmatch(r"\d+x\d+", path.stem) else path: path for path in distinct.values()}
+    return list(filter(fits, sized.values()))
+
+
+def _is_photo(path: Path) -> bool:
+    """No few levels fill it, and no straight seam parts it into panels."""
+    grey = np.asarray(Image.open(path).convert("L"), int)
+    seams = max((abs(np.diff(grey, axis=axis)) > 12).mean(axis=1 - axis).max() for axis in (0, 1))
+    return np.bincount(grey.ravel() // 8).max() < 0.2 * grey.size and seams < 0.6
 
 
 class Artwork:
     def __init__(self, packages: Path, dice: random.Random) -> None:
         self.dice = dice
-        jpegs = _at_least(packages.rglob("*.jpg"), 180)
-        self.photos = [path for path in jpegs if not path.is_relative_to(packages / "opencv-doc")]
-        self.figures = [_at_least((packages / name).rglob("*.png"), 120) for name in FIGURE_PACKAGES]
-        self.figures = [pool for pool in self.figures if pool] + [sorted(set(jpegs) - set(self.photos))]
-        self.clips = _at_least((packages / "openclipart-png").rglob("*.png"), 150)
+
+        def images(names, pattern, side):
+            return _at_least((path for name in names for path in (packages / name).rglob(pattern)), side)
+
+        # The manuals of image libraries have photos of objects and scenes, with some figures among them.
+        self.photos = images([*TEMPLATES, *PHOTO_PACKAGES], "*.jpg", 180)
+        self.photos += filter(_is_photo, images(["opencv-doc", "libvisp-doc"], "*.jpg", 220))
+        self.wallpapers = images(PHOTO_PACKAGES, "*.jpg", 700)
+        self.figures = [pool for name in MANUALS if len(pool := images([name], "*.png", 120)) >= 20]
+        self.clips = images(["openclipart-png"], "*.png", 150)
+        self.objects = images(["tuxpaint-stamps-default"], "*.png", 130)
         self.fonts = sorted(path for path in packages.glob("fonts-*/**/*.[ot]t[fc]") if "awesome" not in str(path))
+        self.icon_font = next(packages.glob("fonts-font-awesome/**/*.woff2"))
 
     def colour(self, low: int = 0, high: int = 255) -> tuple[int, ...]:
         return tuple(self.dice.randint(low, high) for _ in range(3))
 
-    def photo(self, size: tuple[int, int]) -> Image.Image:
+    def photo(self, size: tuple[int, int], pool: list[Path] | None = None) -> Image.Image:
         dice = self.dice
-        image = _opened(dice.choice(self.photos))
+        image = _opened(dice.choice(pool or self.photos))
         zoom = min(image.width / size[0], image.height / size[1]) * dice.uniform(0.6, 1)
         left, top = (dice.uniform(0, whole - zoom * part) for whole, part in zip(image.size, size, strict=True))
         image = image.resize(size, box=(left, top, left + zoom * size[0], top + zoom * size[1])).convert("RGB")
@@ -57,7 +74,9 @@ class Artwork:
         return ImageEnhance.Brightness(image).enhance(dice.choice([0.5, 0.8, 1, 1, 1, 1, 1.2, 1.6]))
 
     def cutout(self, size: tuple[int, int]) -> Image.Image:
-        """Clip art, or a photo in its outline, which passes for a product."""
+        """An object's photo, clip art, or a photo in the outline of clip art. Each passes for a product."""
+        if self.dice.random() < 0.45:
+            return ImageOps.contain(_opened(self.dice.choice(self.objects)), size)
         shape = ImageOps.contain(_opened(self.dice.choice(self.clips)), size)
         if self.dice.random() < 0.6:
             filled = Image.blend(self.photo(shape.size), shape.convert("RGB"), self.dice.uniform(0, 0.6))
@@ -98,15 +117,33 @@ class Artwork:
         return image
 
     def figure(self) -> Image.Image:
-        pool = self.dice.choice(self.figures)
-        if self.dice.random() < 0.8:
-            return _opened(self.dice.choice(pool))
-        panels = [ImageOps.contain(_opened(self.dice.choice(pool)), (260, 220)) for _ in range(self.dice.randint(2, 3))]
-        row, x = Image.new("RGBA", (sum(panel.width + 14 for panel in panels), 220), "white"), 7
-        for panel in panels:
-            row.alpha_composite(panel, (x, (220 - panel.height) // 2))
-            x += panel.width + 14
-        return row
+        """A manual's figure, or several as the panels of one."""
+        dice, pool = self.dice, self.dice.choice(self.figures)
+        if dice.random() < 0.8:
+            return _opened(dice.choice(pool))
+        columns, rows = dice.choice([(2, 1), (2, 1), (3, 1), (2, 2), (3, 2), (1, 2)])
+        first, gap = dice.randrange(len(pool)), dice.randint(4, 30)
+        width = dice.randint(500, 900) // max(columns, 2)
+        height = min(width, width * _opened(pool[first]).height // _opened(pool[first]).width)
+        sheet = Image.new("RGBA", (columns * (width + gap), rows * (height + gap)), "white")
+        for k in range(columns * rows):  # neighbouring files are mostly of one kind
+            panel = ImageOps.contain(_opened(pool[(first + k) % len(pool)]), (width, height))
+            sheet.alpha_composite(panel, (k % columns * (width + gap), k // columns * (height + gap)))
+        return sheet
+
+    def wallpaper(self, size: tuple[int, int]) -> Image.Image:
+        """A photo, a blurred one, or a pattern of faint drawings."""
+        dice = self.dice
+        if dice.random() < 0.8:
+            photo = self.photo(size, dice.choice([self.wallpapers, self.photos]))
+            return photo.filter(ImageFilter.BoxBlur(dice.choice([0, 0, 0, 0, 20])))
+        pattern = Image.new("RGB", size, self.colour(*dice.choice([(10, 50), (190, 245)])))
+        step, strength = dice.randint(50, 140), dice.uniform(0.1, 0.5)
+        for x, y in product(range(0, size[0], step), range(0, size[1], step)):
+            shape = ImageOps.contain(_opened(dice.choice(self.clips[::40])), (step - 10, step - 10))
+            outline = shape.getchannel("A").filter(ImageFilter.FIND_EDGES).point(lambda level: int(strength * level))
+            pattern.paste((128, 128, 128), (x + dice.randrange(20), y + dice.randrange(20)), outline)
+        return pattern
 
     def encode(self, image: Image.Image) -> bytes:
         file = io.BytesIO()

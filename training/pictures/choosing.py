@@ -6,6 +6,7 @@ import numpy as np
 import torch
 from torch.nn import functional
 
+from bench.picture_scores import areas, intersections, overlaps
 from imgfilter.learned.forest import Forest
 from imgfilter.pictures.candidates import describe, place, profiles_of, propose
 from imgfilter.pictures.detector import LEAST_PROPOSAL, guess_scale
@@ -28,21 +29,6 @@ class Mapped:
     page: Page
     survey: Survey
     maps: np.ndarray
-
-
-def _areas(boxes: np.ndarray) -> np.ndarray:
-    return (boxes[..., 2:] - boxes[..., :2]).clip(0).prod(axis=-1)
-
-
-def _shared(boxes: np.ndarray, others: np.ndarray) -> np.ndarray:
-    starts, ends = np.maximum(boxes[:, None, :2], others[:, :2]), np.minimum(boxes[:, None, 2:], others[:, 2:])
-    return (ends - starts).clip(0).prod(axis=-1)
-
-
-def overlaps(boxes: np.ndarray, others: np.ndarray) -> np.ndarray:
-    """Intersection over union, of each with each."""
-    shared = _shared(boxes, others)
-    return shared / (_areas(boxes)[:, None] + _areas(others) - shared)
 
 
 def side_examples(mapped: Mapped) -> tuple[np.ndarray, np.ndarray]:
@@ -97,7 +83,7 @@ def fit_judges(examples: list[Described]) -> tuple[Forest, Forest]:
     for example in examples:
         page, boxes = example.page, example.boxes
         likeness.append(overlaps(boxes, page.pictures).max(axis=1, initial=0))
-        doubtful = (_shared(boxes, page.ignore).sum(axis=1) > 0.7 * _areas(boxes)) & (likeness[-1] < 0.5)
+        doubtful = (intersections(boxes, page.ignore).sum(axis=1) > 0.7 * areas(boxes)) & (likeness[-1] < 0.5)
         worth.append(np.where(doubtful, 0.02, 1) * WORTH[page.kind])
     facts, likeness, worth = map(np.concatenate, ([example.facts for example in examples], likeness, worth))
     settings = {"learning_rate": 0.06, "feature_fraction": 0.15, "min_data_in_leaf": 40, "lambda_l2": 10, "max_bin": 63}

@@ -1,75 +1,136 @@
-"""Label further training pages: templates from npm, manuals from Debian, and generated pages.
+"""Label further training pages: templates from npm, manuals from Debian, and generated pages and screens.
 
     python -m training.pictures.gather CORPUS PACKAGES OUT
 
-PACKAGES keeps the downloads; it needs npm and apt-get. Pages are rendered with the network off.
+PACKAGES keeps the downloads. Pages are rendered with the network off. A stopped run goes on where it was.
 """
 
 import argparse
+import io
 import json
 import random
-import re
-import subprocess
 import sys
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from urllib.parse import quote
 
+from PIL import Image
 from playwright.sync_api import Error as BrowserError
 
-from imgfilter.images import encode_png
-from training.pictures.artwork import FIGURE_PACKAGES, Artwork
+from training.pictures import packages as listed
+from training.pictures.artwork import Artwork
+from training.pictures.devices import DesktopScreen, PhoneScreen
 from training.pictures.generated import GeneratedPage, read_prose
+from training.pictures.labelling import label_of, save_labelled
+from training.pictures.rendering import ORIGIN, Files, Screen, files_in, offline_browser, render
 
-TEMPLATES = """startbootstrap-agency startbootstrap-creative startbootstrap-stylish-portfolio startbootstrap-resume
-    startbootstrap-business-casual startbootstrap-one-page-wonder startbootstrap-new-age admin-lte@3.2.0
-    admin-lte@2.4.18 gentelella@1.4.0 now-ui-kit paper-kit-2 argon-design-system-free soft-ui-design-system
-    blk-design-system material-dashboard black-dashboard tabler-ui shards-ui photoswipe@4.1.3""".split()  # noqa: SIM905
-MANUALS = [*FIGURE_PACKAGES, "python-skimage-doc", "debian-handbook"]
-MATERIAL = """openclipart-png mate-backgrounds ukui-wallpapers lomiri-wallpapers-16.04 fonts-open-sans fonts-lato
-    fonts-roboto-unhinted fonts-lobster fonts-ebgaramond fonts-league-spartan fonts-font-awesome fonts-dancingscript
-    fonts-arphic-ukai""".split()  # noqa: SIM905
-PAGES_PER_PACKAGE = 8
-GENERATED_PAGES = 600
-SCREENS = [(1280, 1)] * 4 + [
-    (1366, 1),
-    (1440, 1),
-    (1024, 1),
-    (1920, 1),
-    (390, 1),
-    (390, 2),
-    (390, 2),
-    (390, 3),
-    (1100, 2),
+WIDE = [Screen(width, 2200) for width in (1280, 1280, 1280, 1366, 1440, 1024)] + [
+    Screen(1920, 1500),
+    Screen(1100, 900, 2),
 ]
-MAX_PAGE_PIXELS = 4_000_000
+NARROW = [Screen(390, 3000), Screen(390, 2000, 2), Screen(375, 2000, 2), Screen(390, 1100, 3)]
+PHONES = [Screen(390, 844, 3), Screen(430, 932, 3), Screen(360, 800, 3), Screen(412, 915, 2.625)]
+PHONES += [Screen(375, 667, 2), Screen(414, 896, 2), Screen(390, 844)]
+DESKTOPS = [Screen(1440, 900, 2), Screen(1280, 800, 2), Screen(1920, 1080), Screen(1366, 768), Screen(1536, 864, 1.25)]
+
+GENERATED = [(GeneratedPage, WIDE + NARROW, 900), (PhoneScreen, PHONES, 350), (DesktopScreen, DESKTOPS, 200)]
+PAGES_PER_MANUAL, PAGES_PER_TEMPLATE, PAGES_PER_PDF_MANUAL = 36, 16, 20
+FIGURES_PER_SCREENSHOT = 4
 
 
-def download(packages: Path) -> None:
-    packages.mkdir(parents=True, exist_ok=True)
-    for name in TEMPLATES + MANUALS + MATERIAL:
-        folder = packages / name
-        if not folder.exists():
-            folder.mkdir()
-            fetch = ["npm", "pack", "-s"] if name in TEMPLATES else ["apt-get", "download"]
-            subprocess.run([*fetch, name], cwd=folder, check=True)
-            archive = next(folder.iterdir())
-            unpack = ["tar", "xzf", archive.name] if name in TEMPLATES else ["dpkg-deb", "-x", archive.name, "."]
-            subprocess.run(unpack, cwd=folder, check=True)
+@dataclass(frozen=True)
+class Job:
+    """A page to label. With a `place` from 0 to 1, the screenshot starts near that one of the page's figures."""
+
+    site: str
+    url: str
+    files: Callable[[], Files]
+    screen: Screen
+    place: float | None = None
 
 
-def real_pages(corpus: Path, packages: Path, tool, dice: random.Random):
-    """(site, address, loader) of each page. A corpus site keeps its name, which decides its fold."""
+def manual_jobs(package: Path, count: int, dice: random.Random) -> Iterator[Job]:
+    """Screenshots of different figures, mostly on a desktop."""
+    places = [
+        (page, (start + dice.random()) / figures)
+        for page, figures in listed.illustrated_pages(package).items()
+        for start in range(0, figures, FIGURES_PER_SCREENSHOT)
+    ]
+    for page, place in dice.sample(places, min(count, len(places))):
+        url = ORIGIN + quote(page.relative_to(package).as_posix())
+        yield Job(package.name, url, partial(files_in, package), dice.choice(WIDE * 3 + NARROW), place)
+
+
+def _with_other_photos(package: Path, art: Artwork) -> Files:
+    def read(path: str) -> bytes | None:
+        data = files_in(package)(path)
+        if not data or not path.endswith((".jpg", ".jpeg")) or not data.startswith(b"\xff\xd8"):
+            return data
+        with Image.open(io.BytesIO(data)) as image:
+            image.thumbnail((1400, 1400))
+            return art.encode(art.photo(image.size))
+
+    return read
+
+
+def _jobs(corpus: Path, packages: Path, art: Artwork) -> Iterator[Job]:
+    """A corpus site keeps its name, which decides its fold."""
+    dice = random.Random(0)
     for page in sorted(corpus.glob("*/*.mhtml")):
         label = corpus / "screenshots" / f"{page.stem}.json"
         site = json.loads(label.read_text())["site"] if label.exists() else page.stem
-        yield site, page.resolve().as_uri(), lambda _: None
-    for name in TEMPLATES + MANUALS:
-        root = packages / name
-        files = [path for path in sorted(root.rglob("*.html")) if path.is_file() and path.stat().st_size < 400_000]
-        pattern = rb"\.jpe?g" if name in TEMPLATES else rb"<img [^>]*(_images|images/|__graph|\.jpg|width=)"
-        pictured = [path for path in files if re.search(pattern, path.read_bytes())]
-        for page in dice.sample(pictured, min(len(pictured), PAGES_PER_PACKAGE)):
-            yield name, tool.ORIGIN + quote(page.relative_to(root).as_posix()), tool.folder_loader(root)
+        for screen in Screen(1200, 3000), Screen(1280, 2500, dark=True), Screen(1100, 1000, 2):
+            place = dice.random() if screen.scale > 1 else None
+            yield Job(site, page.resolve().as_uri(), lambda: {}.get, screen, place)
+    for name in listed.TEMPLATES:
+        pages = [page for page in sorted((packages / name).rglob("*.html")) if b".jpg" in page.read_bytes()]
+        for page in dice.choices(pages, k=min(PAGES_PER_TEMPLATE, 6 * len(pages))) if pages else []:
+            screen = replace(dice.choice(WIDE + NARROW * 2), dark=dice.random() < 0.3)
+            files = dice.choice([partial(files_in, packages / name), partial(_with_other_photos, packages / name, art)])
+            url = ORIGIN + quote(page.relative_to(packages / name).as_posix())
+            yield Job(name, url, files, screen, dice.choice([None, dice.random()]))
+    for name in listed.MANUALS:
+        for job in manual_jobs(packages / name, PAGES_PER_MANUAL, dice):
+            yield replace(job, screen=replace(job.screen, dark=dice.random() < 0.1))
+    prose = read_prose(packages)
+    for make, screens, count in GENERATED:
+        for screen in dice.choices(screens, k=count):
+            files = lambda make=make, screen=screen: make(art, prose, screen).files.get  # noqa: E731
+            yield Job(f"generated-{make.__name__}", f"{ORIGIN}index.html", files, screen)
+
+
+def label_pages(jobs: list[Job], out: Path, start: Callable[[int], object] = lambda _: None) -> None:
+    """`start` is told the number of each job before it runs."""
+    out.mkdir(parents=True, exist_ok=True)
+    with offline_browser() as browser:
+        for number, job in enumerate(jobs):
+            if (out / f"page-{number}.json").exists():
+                continue
+
+            def top(figures: list[float], job: Job = job, number: int = number) -> float:
+                if job.place is None or not figures:
+                    return 0
+                return figures[int(job.place * len(figures))] - random.Random(number).randint(20, 400)
+
+            start(number)
+            try:
+                page = render(browser, job.url, job.files(), job.screen, top)
+            except BrowserError as error:
+                print(f"{job.url}: {error}", file=sys.stderr)
+            else:
+                save_labelled(out / f"page-{number}", page.screenshot, label_of(page), job.site)
+
+
+def label_pdfs(packages: Path, out: Path) -> None:
+    from training.pictures.pdfs import illustrated_pdf_pages, label_pdf_page
+
+    dice = random.Random(0)
+    for name in listed.PDF_MANUALS:
+        pages = list(illustrated_pdf_pages(packages / name))
+        for number, page in enumerate(dice.sample(pages, min(PAGES_PER_PDF_MANUAL, len(pages)))):
+            save_labelled(out / f"pdf-{name}-{number}", *label_pdf_page(page, dice.choice([0.8, 1, 1, 1.2, 1.6])), name)
 
 
 def main() -> None:
@@ -77,41 +138,12 @@ def main() -> None:
     for name in ("corpus", "packages", "out"):
         parser.add_argument(name, type=Path)
     arguments = parser.parse_args()
-    sys.path.append(str(arguments.corpus.parent / "tools"))
-    import label_page as tool
-
-    packages, dice = arguments.packages, random.Random(0)
-    download(packages)
-    arguments.out.mkdir(parents=True, exist_ok=True)
-    art, prose = Artwork(packages, dice), read_prose(packages)
-    awesome = next(packages.glob("fonts-font-awesome/**/*.woff2"))
-    with tool.launch() as browser:
-
-        def label(stem, site, address, load, width, scale):
-            height = min(3000, MAX_PAGE_PIXELS // (width * scale**2))
-            try:
-                seen = tool.capture(browser, address, load, width, scale, height, scripts=False)
-            except BrowserError as error:
-                print(f"{address}: {error}", file=sys.stderr)
-            else:
-                image = stem.with_suffix(".png")
-                image.write_bytes(encode_png(seen.shot))
-                labels = {"image": image.name, "site": site, **tool.make_label(seen)}
-                stem.with_suffix(".json").write_text(json.dumps(labels))
-
-        for number, page in enumerate(list(real_pages(arguments.corpus, packages, tool, dice))):
-            screen = dice.choice(SCREENS)
-            if page[1].startswith("file:"):  # most archives have a fixed width
-                screen = 1200, 2 if (arguments.corpus / "pages").resolve().as_uri() in page[1] else 1
-            if not (stem := arguments.out / f"real-{number}").with_suffix(".json").exists():
-                label(stem, *page, *screen)
-        for number in range(GENERATED_PAGES):
-            if not (stem := arguments.out / f"generated-{number}").with_suffix(".json").exists():
-                dice.seed(number)
-                screen = dice.choice(SCREENS)
-                made = GeneratedPage(art, prose, awesome, *screen).files
-                files = {tool.ORIGIN + path: data for path, data in made.items()}
-                label(stem, stem.name, tool.ORIGIN + "index.html", files.get, *screen)
+    packages = arguments.packages
+    listed.download(listed.TEMPLATES + listed.MANUALS + listed.PDF_MANUALS, packages)
+    listed.download(listed.PHOTO_PACKAGES + listed.OTHER_MATERIAL, packages)
+    art = Artwork(packages, random.Random())
+    label_pages(list(_jobs(arguments.corpus, packages, art)), arguments.out, art.dice.seed)
+    label_pdfs(packages, arguments.out)
 
 
 if __name__ == "__main__":

@@ -7,6 +7,8 @@ from pathlib import Path
 from PIL import Image
 
 from training.pictures.artwork import Artwork
+from training.pictures.diagrams import diagram
+from training.pictures.rendering import Screen
 
 SYSTEM_FONTS = ["sans-serif", "serif", "Liberation Sans", "DejaVu Sans", "Noto Serif CJK SC"]
 
@@ -23,21 +25,17 @@ def read_prose(packages: Path) -> dict[str, str]:
 class GeneratedPage:
     """`files` maps each path to its bytes; the page is index.html."""
 
-    def __init__(self, art: Artwork, prose: dict[str, str], awesome: Path, width: int, scale: int) -> None:
-        self.art, self.dice, self.scale, self.pick = art, art.dice, scale, art.dice.choice
-        dice, pick = self.dice, self.pick
-        self.files = {"icons": awesome.read_bytes()}
+    def __init__(self, art: Artwork, prose: dict[str, str], screen: Screen) -> None:
+        self.art, self.dice, self.screen, self.pick = art, art.dice, screen, art.dice.choice
+        dice, pick, width = self.dice, self.pick, screen.width
+        self.files = {"icons": art.icon_font.read_bytes()}
         self.chinese = dice.random() < 0.35
         self.prose = prose["zh-CN" if self.chinese else "en-US"]
         self.accent = self.hsl(dice.randint(40, 100), dice.randint(35, 60))
-        self.dark = dice.random() < 0.3
+        self.dark = dice.random() < 0.38
         self.radius = pick([0, 0, 0, 3, 6, 12, 22])
         self.files["font0"], self.files["font1"] = (pick(art.fonts[1:]).read_bytes() for _ in range(2))
-        inner = width - pick([0, 20, 32]) if width < 700 else min(width, pick([760, 960, 1000, 1140, 1200, width]))
-        parts = [self.navigation(inner)]
-        for _ in range(7):
-            parts.append(self.hero(width) if dice.random() < 0.13 else self.band(inner))
-        ground = self.ground(self.dark)
+        ground, body = self.ground(self.dark), self.body(width)
         if dice.random() < 0.12:
             tile = Image.blend(art.photo((90, 90)), Image.new("RGB", (90, 90), "#222" if self.dark else "#eee"), 0.85)
             ground += f" url({self.serve(tile)})"
@@ -48,7 +46,12 @@ class GeneratedPage:
               font: {dice.randint(12, 18)}px/{dice.uniform(1.2, 1.8):.1f} {pick([*SYSTEM_FONTS, "a"])}}}
             h2, h4 {{font-family: {pick(["b", "inherit"])}; margin: .4em 0; line-height: 1.15}} p {{margin: .5em 0}}
             a {{color: {self.accent}; text-decoration: {pick(["none", "underline"])}}}
-            </style>{"".join(parts)}""".encode()
+            </style><body data-no-picture>{body}""".encode()
+
+    def body(self, width):
+        inner = width - self.pick([0, 20, 32]) if width < 700 else min(width, self.pick([760, 960, 1140, 1200, width]))
+        bands = (self.hero(width) if self.dice.random() < 0.13 else self.band(inner) for _ in range(6))
+        return self.navigation(inner) + "".join(bands)
 
     def hsl(self, saturation, lightness):
         return f"hsl({self.dice.randrange(360)} {saturation}% {lightness}%)"
@@ -71,7 +74,7 @@ class GeneratedPage:
         return name
 
     def picture(self, width, height, kind, style=""):
-        size = max(8, width * self.scale), max(8, height * self.scale)
+        size = max(8, round(width * self.screen.scale)), max(8, round(height * self.screen.scale))
         if kind == "banner":
             image = self.art.banner(size, [self.words(6, 16) for _ in range(self.dice.randint(1, 3))])
         elif kind == "photo":
@@ -143,8 +146,17 @@ class GeneratedPage:
 
     def part(self, width):
         makers = [self.cards] * 4 + [self.gallery, self.listing, self.listing, self.article, self.article]
-        makers += [self.figure, self.figure, self.diagram, self.table, self.code, self.headline, self.tiles]
-        makers += [self.wide, self.wide]
+        makers += [
+            self.figure,
+            self.figure,
+            self.diagram,
+            self.diagram,
+            self.table,
+            self.code,
+            self.headline,
+            self.tiles,
+        ]
+        makers += [self.wide, self.wide, self.gallery]
         heading = self.pick(["", f"<h2>{self.words(8, 30)}</h2>", self.navigation(width) * (self.dice.random() < 0.4)])
         return f'<div style="margin-bottom:{self.pick([0, 10, 30])}px">{heading}{self.pick(makers)(width)}</div>'
 
@@ -235,23 +247,11 @@ class GeneratedPage:
         return f'{self.paragraph()}<img src={self.serve(image)} style="{style}">{caption}{self.paragraph()}'
 
     def diagram(self, width):
-        """Nodes with labels, joined by lines."""
-        dice, shown = self.dice, min(width, self.dice.randint(300, 800))
-        columns, rows, radius = dice.randint(2, max(2, shown // 130)), dice.randint(1, 4), self.pick([0, 5, 40])
-        step, half, tall = shown // columns, dice.randint(16, 45), dice.randint(12, 22)
-        spots = [(step * c + step // 2, 40 + 75 * r) for c in range(columns) for r in range(rows)]
-        spots = dice.sample(spots, max(2, len(spots) - dice.randrange(4)))
-        lines = "".join(f'<path d="M{x} {y}L{"{} {}".format(*self.pick(spots))}"/>' for x, y in spots * 2)
-        fills = self.pick([["#fff"], [self.hsl(70, 85) for _ in range(3)]])
-        nodes = "".join(
-            f"<rect x={x - half} y={y - tall} width={2 * half} height={2 * tall} rx={radius}"
-            f' fill="{self.pick(fills)}"/>'
-            f'<text x={x} y={y + 4} stroke=none fill="#000" font-size=12>{self.words(1, half // 4)}</text>'
-            for x, y in spots
+        caption = self.pick(["", f"<p>{self.words(10, 80)}</p>"])
+        drawing = diagram(self.dice, min(width, self.dice.randint(300, 850)), self.words, self.dark)
+        return (
+            f"{self.paragraph()}<div align={self.pick(['left', 'center'])}>{drawing}{caption}</div>{self.paragraph()}"
         )
-        look = f'stroke="{self.pick(["#000", "#666", self.accent])}" stroke-width={self.pick([1, 1, 2])}'
-        drawing = f"<svg width={shown} height={75 * rows + 5} {look} text-anchor=middle>{lines}{nodes}</svg>"
-        return f"{self.paragraph()}<center>{drawing}</center>{self.paragraph()}"
 
     def table(self, width):
         columns, line = self.dice.randint(2, max(2, width // 130)), self.pick(["border", "border-top"])
