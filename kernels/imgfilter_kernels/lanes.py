@@ -1,9 +1,10 @@
 """A vector type for kernels. LLVM maps it to the widest instructions that the CPU has.
 
 Lanes take the usual operators, `min` and `max`, with a scalar on the right standing for every lane.
-Integers are unsigned and wrap around. Indexes count the elements of a C-contiguous array, unchecked.
+Integers wrap around. Indexes count the elements of a C-contiguous array, unchecked.
 """
 
+import math
 import operator
 from collections.abc import Callable
 from typing import Any
@@ -13,10 +14,16 @@ from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic as _numba_intrinsic
-from numba.extending import models, overload, register_jitable, register_model
+from numba.extending import lower_builtin, models, register_jitable, register_model, type_callable
+from numpy.typing import DTypeLike, NDArray
+
+from imgfilter_kernels.compiler import HAS_AVX2, HAS_AVX512
 
 Lanes = Any
 """How a vector is annotated in kernels."""
+
+LANES = 64 if HAS_AVX512 else 32
+"""The bytes that fill a register."""
 
 _CACHE_LINE = 64
 
@@ -37,14 +44,25 @@ class _LanesModel(models.PrimitiveModel):  # type: ignore[misc]
 
 @register_jitable  # type: ignore[untyped-decorator]
 def aligned(count: int, dtype: Any) -> Any:
+    """`aligned_empty` inside a kernel."""
+    memory = np.empty(count + _CACHE_LINE, dtype)
+    skip = -np.intp(memory.ctypes.data) % _CACHE_LINE // memory.itemsize
+    return memory[skip : skip + count]
+
+
+def aligned_empty(shape: tuple[int, ...], dtype: DTypeLike) -> NDArray[Any]:
     """`numpy.empty`, starting on a cache line, since a vector across two lines takes twice as long to reach."""
-    room = np.empty(count + _CACHE_LINE, dtype)
-    skip = -np.intp(room.ctypes.data) % _CACHE_LINE // room.itemsize
-    return room[skip : skip + count]
+    size = math.prod(shape) * np.dtype(dtype).itemsize
+    memory = np.empty(size + _CACHE_LINE, np.uint8)
+    return np.ndarray(shape, dtype, memory, -memory.__array_interface__["data"][0] % _CACHE_LINE)
 
 
 def _is_float(lanes: LanesType) -> bool:
     return isinstance(lanes.dtype, types.Float)
+
+
+def _is_signed(lanes: LanesType) -> bool:
+    return bool(getattr(lanes.dtype, "signed", False))
 
 
 def _shuffle(builder: Any, first: Any, second: Any, order: list[int]) -> Any:
@@ -104,12 +122,29 @@ def convert(_: Any, lanes: Any, dtype: Any) -> Any:
         if _is_float(lanes) and _is_float(result):
             return (builder.fpext if wider else builder.fptrunc)(value, target)
         if _is_float(result):
-            return builder.uitofp(value, target)
+            return (builder.sitofp if _is_signed(lanes) else builder.uitofp)(value, target)
         if _is_float(lanes):
             return builder.trunc(builder.fptosi(value, ir.VectorType(ir.IntType(32), lanes.count)), target)
-        return (builder.zext if wider else builder.trunc)(value, target)
+        return (builder.trunc if not wider else builder.sext if _is_signed(lanes) else builder.zext)(value, target)
 
     return result(lanes, dtype), emit
+
+
+@intrinsic
+def view(_: Any, lanes: Any, dtype: Any) -> Any:
+    """The same bytes as lanes of `dtype`."""
+    result = LanesType(dtype.dtype, lanes.count * lanes.dtype.bitwidth // dtype.dtype.bitwidth)
+
+    def emit(context: Any, builder: Any, _: Any, values: Any) -> Any:
+        return builder.bitcast(values[0], context.get_value_type(result))
+
+    return result(lanes, dtype), emit
+
+
+@intrinsic
+def lane(_: Any, lanes: Any, index: Any) -> Any:
+    """`lanes[index]`."""
+    return lanes.dtype(lanes, types.intp), lambda _, builder, __, values: builder.extract_element(*values)
 
 
 @intrinsic
@@ -151,13 +186,30 @@ def repeat(_: Any, lanes: Any, times: Any) -> Any:
 @intrinsic
 def transpose(_: Any, lanes: Any, width: Any) -> Any:
     """`lanes.reshape(-1, width).T.ravel()`."""
-    return _picking(lanes, sorted(range(lanes.count), key=lambda lane: lane % width.literal_value), width)
+    return _picking(lanes, sorted(range(lanes.count), key=lambda at: at % width.literal_value), width)
 
 
-def _call(builder: Any, name: str, lanes: LanesType, *vectors: Any) -> Any:
-    kind = ir.FunctionType(vectors[0].type, [vector.type for vector in vectors])
-    name = f"llvm.{name}.v{lanes.count}f{lanes.dtype.bitwidth}"
-    return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), vectors)
+def _call(builder: Any, name: str, result: Any, *vectors: Any) -> Any:
+    kind = ir.FunctionType(result, [vector.type for vector in vectors])
+    return builder.call(cgutils.get_or_insert_function(builder.module, kind, f"llvm.{name}"), vectors)
+
+
+def _call_on_floats(builder: Any, name: str, lanes: LanesType, *vectors: Any) -> Any:
+    return _call(builder, f"{name}.v{lanes.count}f{lanes.dtype.bitwidth}", vectors[0].type, *vectors)
+
+
+def _x86_name(lanes: LanesType, instruction: str) -> str | None:
+    """LLVM's name for an instruction on a whole register, where the CPU has it."""
+    if lanes.count * lanes.dtype.bitwidth != 8 * LANES or not HAS_AVX2:
+        return None
+    return f"x86.avx512.{instruction.replace('.wd', 'w.d')}.512" if HAS_AVX512 else f"x86.avx2.{instruction}"
+
+
+def _sum_neighbours(builder: Any, vector: Any, times: int) -> Any:
+    for _ in range(times):
+        count = vector.type.count
+        vector = builder.add(*(_shuffle(builder, vector, vector, list(range(start, count, 2))) for start in (0, 1)))
+    return vector
 
 
 @intrinsic
@@ -165,61 +217,93 @@ def multiply_add(_: Any, lanes: Any, factor: Any, addend: Any) -> Any:
     """`lanes * factor + addend`, in one instruction where the CPU has it."""
 
     def emit(context: Any, builder: Any, _: Any, values: Any) -> Any:
-        return _call(
-            builder, "fmuladd", lanes, values[0], _spread(context, builder, values[1], factor, lanes), values[2]
-        )
+        factors = _spread(context, builder, values[1], factor, lanes)
+        return _call_on_floats(builder, "fmuladd", lanes, values[0], factors, values[2])
 
     return lanes(lanes, factor, addend), emit
 
 
 @intrinsic
+def multiply_pairs(_: Any, lanes: Any, array: Any, index: Any) -> Any:
+    """For int16: `lanes[0::2] * array[index] + lanes[1::2] * array[index + 1]`, as int32."""
+    result = LanesType(types.int32, lanes.count // 2)
+
+    def emit(context: Any, builder: Any, _: Any, values: Any) -> Any:
+        one = LanesType(types.int32, 1)
+        pair = builder.load(address(context, builder, array, values[1], values[2], one), align=2)
+        pairs = builder.bitcast(_shuffle(builder, pair, pair, [0] * result.count), values[0].type)
+        if name := _x86_name(lanes, "pmadd.wd"):
+            return _call(builder, name, context.get_value_type(result), values[0], pairs)
+        wide = ir.VectorType(ir.IntType(32), lanes.count)
+        return _sum_neighbours(builder, builder.mul(builder.sext(values[0], wide), builder.sext(pairs, wide)), 1)
+
+    return result(lanes, array, types.intp), emit
+
+
+@intrinsic
+def sum_eights(_: Any, lanes: Any) -> Any:
+    """The sum of each eight bytes, as uint64."""
+    result = LanesType(types.uint64, lanes.count // 8)
+
+    def emit(context: Any, builder: Any, _: Any, values: Any) -> Any:
+        target = context.get_value_type(result)
+        if name := _x86_name(lanes, "psad.bw"):
+            return _call(builder, name, target, values[0], ir.Constant(values[0].type, None))
+        wide = builder.zext(values[0], ir.VectorType(ir.IntType(16), lanes.count))
+        return builder.zext(_sum_neighbours(builder, wide, 3), target)
+
+    return result(lanes), emit
+
+
+@intrinsic
 def root(_: Any, lanes: Any) -> Any:
-    return lanes(lanes), lambda _, builder, __, values: _call(builder, "sqrt", lanes, values[0])
+    return lanes(lanes), lambda _, builder, __, values: _call_on_floats(builder, "sqrt", lanes, values[0])
 
 
-def _compare(builder: Any, symbol: str, left: Any, right: Any) -> Any:
-    if isinstance(left.type.element, ir.IntType):
-        return builder.icmp_unsigned(symbol, left, right)
-    return (builder.fcmp_unordered if symbol == "!=" else builder.fcmp_ordered)(symbol, left, right)
-
-
-def emit_operation(builder: Any, name: str, left: Any, right: Any) -> Any:
-    """One of `_OPERATIONS` on two LLVM vectors."""
+def emit_operation(builder: Any, name: str, lanes: LanesType, left: Any, right: Any) -> Any:
+    """One of `_OPERATIONS` on two LLVM vectors of the type `lanes`."""
     if name in _COMPARISONS:
-        return _compare(builder, name, left, right)
+        if _is_float(lanes):
+            return (builder.fcmp_unordered if name == "!=" else builder.fcmp_ordered)(name, left, right)
+        return (builder.icmp_signed if _is_signed(lanes) else builder.icmp_unsigned)(name, left, right)
     if name in ("min", "max"):
-        return builder.select(_compare(builder, "<" if name == "min" else ">", left, right), left, right)
-    return getattr(builder, name if isinstance(left.type.element, ir.IntType) else "f" + name)(left, right)
+        return builder.select(emit_operation(builder, "<" if name == "min" else ">", lanes, left, right), left, right)
+    if name == "shr":
+        return (builder.ashr if _is_signed(lanes) else builder.lshr)(left, right)
+    return getattr(builder, "f" + name if _is_float(lanes) else name)(left, right)
 
 
-def _define(name: str, *spellings: Callable[..., Any]) -> None:
-    @intrinsic
-    def operate(_: Any, left: Any, right: Any) -> Any:
-        def emit(context: Any, builder: Any, _: Any, values: Any) -> Any:
-            return emit_operation(builder, name, values[0], _spread(context, builder, values[1], right, left))
+def _define(name: str, spelling: Callable[..., Any]) -> None:
+    """An overload would compile a function for each operator and type, which takes seconds in all."""
 
-        return (LanesType(types.boolean, left.count) if name in _COMPARISONS else left)(left, right), emit
-
-    def choose(left: Any, right: Any) -> Any:
+    def result_type(left: Any, right: Any) -> Any:
         if isinstance(left, LanesType) and (right == left or isinstance(right, types.Number)):
-            return lambda left, right: operate(left, right)
+            return LanesType(types.boolean, left.count) if name in _COMPARISONS else left
         return None
 
-    for spelling in spellings:
-        overload(spelling, strict=False, jit_options={"forceinline": True})(choose)
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        left, right = signature.args
+        return emit_operation(builder, name, left, values[0], _spread(context, builder, values[1], right, left))
+
+    type_callable(spelling)(lambda _: result_type)
+    for right in LanesType, types.Number:
+        lower_builtin(spelling, LanesType, right)(emit)
 
 
 _COMPARISONS: dict[str, list[Any]] = {"==": [operator.eq], "!=": [operator.ne], "<": [operator.lt], ">": [operator.gt]}
 _OPERATIONS: dict[str, list[Any]] = {
     "add": [operator.add, operator.iadd],
-    "sub": [operator.sub],
+    "sub": [operator.sub, operator.isub],
     "mul": [operator.mul],
     "div": [operator.truediv],
-    "lshr": [operator.rshift],
+    "shr": [operator.rshift],
+    "shl": [operator.lshift],
     "and_": [operator.and_],
+    "or_": [operator.or_, operator.ior],
     "min": [min],
     "max": [max],
     **_COMPARISONS,
 }
 for _name, _spellings in _OPERATIONS.items():
-    _define(_name, *_spellings)
+    for _spelling in _spellings:
+        _define(_name, _spelling)

@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from imgfilter_kernels.compiler import inlined, kernel
-from imgfilter_kernels.lanes import Lanes, aligned, any_lane, convert, full, load, store, where
-from imgfilter_kernels.sorting import LANES, Network, sort_lanes, window_size
+from imgfilter_kernels.lanes import LANES, Lanes, aligned, any_lane, convert, full, load, store, where
+from imgfilter_kernels.sorting import Network, sort_lanes, window_size
 
 Array = NDArray[Any]
 

@@ -10,10 +10,7 @@ from numba import types
 from numba.core import cgutils
 from numpy.typing import NDArray
 
-from imgfilter_kernels.compiler import HAS_AVX512
-from imgfilter_kernels.lanes import LanesType, address, emit_operation, intrinsic
-
-LANES = 64 if HAS_AVX512 else 32
+from imgfilter_kernels.lanes import LANES, LanesType, address, emit_operation, intrinsic
 
 Network = NDArray[np.intp] | tuple[int, ...]
 """`table(size)`; or any tuple of `size` numbers, for code compiled to that size alone."""
@@ -65,7 +62,7 @@ def sort_lanes(_: Any, samples: Any, network: Any) -> Any:
             held = [builder.load(slot, align=1) for slot in slots]
             for low, high in pairs:
                 held[low], held[high] = (
-                    emit_operation(builder, name, held[low], held[high]) for name in ("min", "max")
+                    emit_operation(builder, name, lanes, held[low], held[high]) for name in ("min", "max")
                 )
             for slot, vector in zip(slots, held, strict=True):
                 builder.store(vector, slot, align=1)
