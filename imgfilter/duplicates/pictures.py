@@ -9,7 +9,6 @@ from functools import cache
 import numpy as np
 from numpy.typing import NDArray
 
-from imgfilter.images import as_rows
 from imgfilter.model import Pixels
 
 SIDE = 16
@@ -37,7 +36,7 @@ _STEPS_PER_DOUBLING = 3
 
 
 def picture_fingerprint(pixels: Pixels) -> str:
-    from imgfilter_kernels.thumbnails import shrink
+    from imgfilter_kernels.thumbnails import as_rows, shrink
 
     cells = np.empty((SIDE, SIDE, 3), np.float32)
     shrink(as_rows(pixels), cells)
@@ -100,7 +99,7 @@ def sharpness(pixels: Pixels) -> float:
     It is the share of the picture's gradients that a slight blur takes away: one less scikit-image's `blur_effect`
     (Crete et al., 2007) with `h_size=3`, averaged over both axes, on a sample of the rows and columns.
     """
-    from imgfilter_kernels.thumbnails import edge_loss
+    from imgfilter_kernels.thumbnails import as_rows, edge_loss
 
     flat, (height, width) = as_rows(pixels).ravel(), pixels.shape[:2]
     across = edge_loss(flat, height, 3 * width, width, 3, max(1, height // _SHARPNESS_LINES), _ROUNDING_NOISE)

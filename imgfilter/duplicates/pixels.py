@@ -8,10 +8,10 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from imgfilter.images import as_rows
 from imgfilter.model import Pixels
 from imgfilter_kernels import comparing
 from imgfilter_kernels.comparing import BLOCK, BLOCK_MEASURES, COLOUR, DARKEST, LIGHTEST, PEAK, SHIFT, TERMS, Floats
+from imgfilter_kernels.thumbnails import as_rows
 
 Sides = NDArray[np.float64]
 """How far the left, right, top and bottom sides of a picture are moved, as shares of its width or height."""

@@ -6,6 +6,13 @@ from numpy.typing import NDArray
 from imgfilter_kernels.compiler import kernel
 
 
+def as_rows(pixels: NDArray[np.uint8]) -> NDArray[np.uint8]:
+    """The shape in which kernels take a picture. Always read-only, or numba would compile them for each kind."""
+    rows = np.ascontiguousarray(pixels).reshape(len(pixels), -1)
+    rows.flags.writeable = False
+    return rows
+
+
 @kernel
 def shrink(rows: NDArray[np.uint8], cells: NDArray[np.float32]) -> None:
     """Fill `cells`, of shape (side, side, 3), with the mean colours of equal areas of `rows`, (height, 3 * width)."""

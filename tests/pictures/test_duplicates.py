@@ -14,9 +14,8 @@ from bench.measuring import CORPUS
 from imgfilter import clean
 from imgfilter.duplicates.pictures import is_same_picture, likely_copies, picture_fingerprint, quality, sharpness
 from imgfilter.duplicates.texts import is_copy
-from imgfilter.images import as_rows
 from imgfilter_kernels import comparing
-from imgfilter_kernels.thumbnails import edge_loss, shrink
+from imgfilter_kernels.thumbnails import as_rows, edge_loss, shrink
 from tests.command import SAMPLES
 
 PHOTOS = [Image.open(path).convert("RGB") for path in sorted((SAMPLES / "pages" / "photos").iterdir())]
