@@ -17,7 +17,7 @@ from bench.picture_scores import TIGHT, Tally
 from imgfilter import find_pictures
 from imgfilter.images import load_pixels
 from training.pictures.gather import label_pages, manual_jobs
-from training.pictures.packages import TEST_MANUALS, TUNING_MANUALS, download
+from training.pictures.packages import TEST_MANUALS, THEMES, TUNING_MANUALS, download
 
 PAGES_PER_MANUAL = 16
 
@@ -31,7 +31,7 @@ def main() -> None:
     manuals, out = (
         (TUNING_MANUALS, arguments.out / "tuning") if arguments.tuning else (TEST_MANUALS, arguments.out / "test")
     )
-    download(manuals, arguments.packages)
+    download(manuals + THEMES, arguments.packages)
     dice = random.Random(0)
     label_pages(
         [job for name in manuals for job in manual_jobs(arguments.packages / name, PAGES_PER_MANUAL, dice)], out

@@ -60,7 +60,8 @@ def manual_jobs(package: Path, count: int, dice: random.Random) -> Iterator[Job]
     ]
     for page, place in dice.sample(places, min(count, len(places))):
         url = ORIGIN + quote(page.relative_to(package).as_posix())
-        yield Job(package.name, url, partial(files_in, package), dice.choice(WIDE * 3 + NARROW), place)
+        files = partial(files_in, package, *(package.parent / name for name in listed.THEMES))
+        yield Job(package.name, url, files, dice.choice(WIDE * 3 + NARROW), place)
 
 
 def _with_other_photos(package: Path, art: Artwork) -> Files:
@@ -140,7 +141,7 @@ def main() -> None:
     arguments = parser.parse_args()
     packages = arguments.packages
     listed.download(listed.TEMPLATES + listed.MANUALS + listed.PDF_MANUALS, packages)
-    listed.download(listed.PHOTO_PACKAGES + listed.OTHER_MATERIAL, packages)
+    listed.download(listed.THEMES + listed.PHOTO_PACKAGES + listed.OTHER_MATERIAL, packages)
     art = Artwork(packages, random.Random())
     label_pages(list(_jobs(arguments.corpus, packages, art)), arguments.out, art.dice.seed)
     label_pdfs(packages, arguments.out)

@@ -20,6 +20,8 @@ MANUALS = """debian-handbook fltk1.3-doc freedombox-doc-en grass-doc imagemagick
     python-scipy-doc python-skimage-doc python-sklearn-doc python-sortedcontainers-doc python-statsmodels-doc
     python-sympy-doc qtbase5-doc-html qtdeclarative5-doc-html r-cran-bayesplot racket-doc rheolef-doc sasview-doc
     topcat-doc""".split()
+THEMES = ["sphinx-rtd-theme-common", "fonts-lato", "fonts-font-awesome"]
+"""What the manuals link to for their looks."""
 PDF_MANUALS = """elastix-doc graphviz-doc linuxcnc-doc-en python-escript-doc r-cran-partykit r-cran-spatstat
     r-cran-survival r-cran-vegan r-cran-zoo""".split()
 PHOTO_PACKAGES = """mate-backgrounds ukui-wallpapers lomiri-wallpapers-16.04 lomiri-wallpapers-20.04

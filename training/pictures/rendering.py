@@ -91,10 +91,14 @@ def offline_browser() -> Iterator[Browser]:
         yield driver.chromium.launch(executable_path=find_browser(), args=NO_NETWORK)
 
 
-def files_in(folder: Path) -> Files:
+def files_in(folder: Path, *others: Path) -> Files:
+    """What `folder` lacks is taken from the same place in one of the others, as if all were installed together."""
+
     def read(path: str) -> bytes | None:
-        file = (folder / path).resolve()
-        return file.read_bytes() if file.is_relative_to(folder.resolve()) and file.is_file() else None
+        if not (target := (folder / path).resolve()).is_relative_to(folder.resolve()):
+            return None
+        files = (root / target.relative_to(folder.resolve()) for root in (folder, *others))
+        return next((file.read_bytes() for file in files if file.is_file()), None)
 
     return read
 
