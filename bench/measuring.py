@@ -3,6 +3,7 @@
 import argparse
 import io
 import json
+import os
 import time
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
@@ -40,6 +41,21 @@ def seconds(job: Callable[[], object], repeats: int = 3) -> float:
         job()
         times.append(time.perf_counter() - start)
     return min(times)
+
+
+def cpu_seconds(*jobs: Callable[[], object], repeats: int = 3) -> list[float]:
+    """Each job's best CPU time, with that of its child processes. They take turns, so that all meet the same noise."""
+
+    def now() -> float:
+        children = os.times()
+        return time.process_time() + children.children_user + children.children_system
+
+    def timed(job: Callable[[], object]) -> float:
+        start = now()
+        job()
+        return now() - start
+
+    return [min(times) for times in zip(*([timed(job) for job in jobs] for _ in range(repeats)), strict=True)]
 
 
 def print_table(head: Sequence[str], rows: Iterable[Sequence[object]]) -> None:

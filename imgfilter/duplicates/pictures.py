@@ -36,12 +36,10 @@ _STEPS_PER_DOUBLING = 3
 
 
 def picture_fingerprint(pixels: Pixels) -> str:
-    from imgfilter_kernels.thumbnails import as_rows, shrink
+    from imgfilter_kernels.thumbnails import shrink
 
-    cells = np.empty((SIDE, SIDE, 3), np.float32)
-    shrink(as_rows(pixels), cells)
-    colours = np.empty((4, 4, 3), np.float32)
-    shrink(as_rows(cells.astype(np.uint8)), colours)
+    cells = shrink(pixels, SIDE)
+    colours = np.floor(cells + 1e-3).reshape(4, SIDE // 4, 4, SIDE // 4, 3).sum(axis=(1, 3)) / (SIDE // 4) ** 2
     levels = np.concatenate([(cells @ _GREY).ravel(), colours.ravel()]) + 0.5
     return base64.b64encode(levels.astype(np.uint8).tobytes()).decode()
 

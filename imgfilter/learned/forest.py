@@ -26,11 +26,11 @@ class Forest:
 
     def predict(self, rows: ArrayLike) -> NDArray[np.float32]:
         """The sum over all trees for each row of finite features."""
-        from imgfilter_kernels.trees import add_trees
+        from imgfilter_kernels.trees import BATCH, add_trees
 
         table = np.ascontiguousarray(rows, np.float32)
         sums = np.zeros(len(table), np.float32)
-        add_trees(table, self.features, self.thresholds, self.leaves, sums)
+        add_trees(table, self.features, self.thresholds, self.leaves, sums, np.ones(BATCH, np.uint32))
         return sums
 
     def probability(self, rows: ArrayLike) -> NDArray[np.float32]:

@@ -1,35 +1,37 @@
 """A layer of a small network, as the picture detector and the page cleaner run it."""
 
-import math
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from imgfilter_kernels.convolution import best_block, convolver
-from imgfilter_kernels.lanes import aligned
-
-Floats = NDArray[np.float32]
-
-
-def room(*shape: int) -> Floats:
-    """An empty array that vectors load from quickly."""
-    flat: Floats = aligned(math.prod(shape), np.float32)
-    return flat.reshape(shape)
+from imgfilter_kernels.convolution import BLOCK, MAP_LIMIT, MAP_UNIT, PLACES, WEIGHT_BITS, best_block, convolver
+from imgfilter_kernels.lanes import aligned_empty
 
 
 class Layer:
-    """`window` has the shape (outputs, rows, columns, inputs). One of 2 x 2 halves a map."""
+    """`window` has the shape (outputs, rows, columns, inputs). One of 2 x 2 halves a map.
 
-    def __init__(self, window: NDArray[Any], bias: NDArray[Any], *, rectified: bool) -> None:
-        self.outputs, rows, self.columns, inputs = window.shape
+    Maps are float32, or with `fixed_point` int16, in which MAP_UNIT stands for 1.
+    """
+
+    def __init__(self, window: NDArray[Any], bias: NDArray[Any], *, rectified: bool, fixed_point: bool = False) -> None:
+        self.outputs, rows, self.columns, _ = window.shape
         self.stride = 2 if rows == 2 else 1
-        block = best_block(self.outputs)
-        self._weights = room(self.outputs // block, rows, self.columns * inputs, block)
-        self._weights[:] = window.reshape(-1, block, rows, self.columns * inputs).transpose(0, 2, 3, 1)
-        self._bias, self._floor = bias.astype(np.float32), 0.0 if rectified else -np.inf
-        self._convolve = convolver(block)
+        window, self._bias = window.astype(np.float32), bias.astype(np.float32)
+        self._floor = 0.0 if rectified else -np.inf
+        block, together = best_block(self.outputs), 1
+        if fixed_point:
+            block, together, unit = BLOCK, 2, 1 << WEIGHT_BITS
+            window = np.rint(window * unit).clip(-32767, 32767).astype(np.int16)
+            self._bias = np.rint((self._bias * MAP_UNIT + 0.5) * unit).astype(np.int32)  # the half rounds the result
+            self._floor = 0 if rectified else -MAP_LIMIT * MAP_UNIT
+        ordered = window.reshape(self.outputs // block, block, rows, -1, together).transpose(0, 2, 3, 1, 4)
+        self._weights = aligned_empty((*ordered.shape[:3], block * together), window.dtype)
+        self._weights.reshape(ordered.shape)[:] = ordered
+        self._convolve = convolver(block, fixed_point)
 
-    def fill(self, out: Floats, margin: int, source: Floats, inset: int) -> None:
+    def fill(self, out: NDArray[Any], margin: int, source: NDArray[Any], inset: int) -> None:
         """From `source` less `inset` cells all round, into `out` less `margin` cells all round."""
-        self._convolve(source, inset, self._weights, self._bias, self.stride, self._floor, out, margin)
+        places = np.empty(out.shape[1] + PLACES, np.intp)
+        self._convolve(source, inset, self._weights, self._bias, self.stride, self._floor, out, margin, places)

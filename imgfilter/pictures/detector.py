@@ -10,13 +10,15 @@ import numpy as np
 
 from imgfilter.learned.forest import Forest
 from imgfilter.model import Pixels
-from imgfilter.pictures.candidates import binarized, describe, place, propose
+from imgfilter.pictures.box_features import describe
+from imgfilter.pictures.candidates import binarized, place, propose
 from imgfilter.pictures.classic import Found, Stages
+from imgfilter.pictures.features import PixelFeatures, measure_pixels
 from imgfilter.pictures.network import Networks
-from imgfilter.pictures.survey import Survey, survey_page
+from imgfilter_kernels.boxes import suppress_overlaps
 from imgfilter_kernels.cells import CELL
-from imgfilter_kernels.maps import CORE, SCALE, TEXT, Boxes, Floats
-from imgfilter_kernels.rivals import choose_boxes
+from imgfilter_kernels.convolution import MAP_UNIT
+from imgfilter_kernels.maps import CORE, SCALE, TEXT, Boxes, Floats, Maps
 
 WEIGHTS = Path(__file__).with_name("weights")
 LEAST_PROPOSAL = 30  # pixels
@@ -46,19 +48,20 @@ class Detector:
         with np.load(folder / "networks.npz") as weights:
             return cls(Networks(weights), Forest.load(folder / "picture.npz"), Forest.load(folder / "exact.npz"))
 
-    def find(self, survey: Survey, maps: Floats, min_size: int, scale: float | None = None) -> Found:
+    def find(self, features: PixelFeatures, maps: Maps, min_size: int, scale: float | None = None) -> Found:
         scale = scale or guess_scale(maps)
-        rough = propose(survey, maps, min(LEAST_PROPOSAL, max(CELL, int(min_size * scale * 0.7))))
-        placed, side_facts = place(survey, maps, rough, self.networks)
-        return self.choose(placed.boxes, describe(survey, maps, placed, side_facts, scale), min_size * scale)
+        rough = propose(features, maps, min(LEAST_PROPOSAL, max(CELL, int(min_size * scale * 0.7))))
+        placed, side_features = place(features, maps, rough, self.networks)
+        return self.choose(placed.boxes, describe(features, maps, placed, side_features, scale), min_size * scale)
 
-    def choose(self, boxes: Boxes, facts: Floats, least_side: float) -> Found:
+    def choose(self, boxes: Boxes, rows: Floats, least_side: float) -> Found:
         """The best boxes that do not overlap. Size comes last, so that a small picture's surroundings do not win."""
-        scores = self.is_picture.probability(facts)
+        scores = self.is_picture.probability(rows)
         likely = np.flatnonzero(scores >= _LEAST_SCORE)
-        merit = scores[likely] + _EXACTNESS_WEIGHT * self.is_exact.probability(facts[likely])
+        merit = scores[likely] + _EXACTNESS_WEIGHT * self.is_exact.probability(rows[likely])
         merit += _AREA_WEIGHT * np.log((boxes[likely, 2:] - boxes[likely, :2]).prod(axis=1))
-        taken = choose_boxes(boxes, likely[np.argsort(-merit, kind="stable")], _MOST_SHARED)
+        taken = np.zeros(len(boxes), np.bool_)
+        suppress_overlaps(boxes, likely[np.argsort(-merit, kind="stable")], _MOST_SHARED, taken)
         return [
             ((x0, y0, x1, y1), score)
             for (x0, y0, x1, y1), score in zip(boxes[taken].tolist(), scores[taken].tolist(), strict=True)
@@ -66,11 +69,11 @@ class Detector:
         ]
 
 
-def guess_scale(maps: Floats) -> int:
+def guess_scale(maps: Maps) -> int:
     """The image pixels in a CSS pixel, as the size of the page's text and its width suggest."""
     sample, width = maps[::3, ::3], maps.shape[1] * CELL
     guesses = sample[..., SCALE][sample[..., TEXT] > 0]
-    doublings = float(guesses.mean()) if len(guesses) >= _LEAST_TEXT_SAMPLES else 0
+    doublings = float(guesses.mean()) / MAP_UNIT if len(guesses) >= _LEAST_TEXT_SAMPLES else 0
 
     def doubt(scale: int) -> float:
         usual = any(width // scale in widths for widths in _USUAL_WIDTHS)
@@ -87,19 +90,19 @@ def _shipped() -> Detector:
 def find_trained(pixels: Pixels, min_size: int, scale: float | None, debug: bool) -> tuple[Found, Stages]:
     if min(pixels.shape[:2]) < CELL:
         return [], {}
-    detector, survey = _shipped(), survey_page(pixels)
-    maps = detector.networks.map_page(survey.cells)
-    return detector.find(survey, maps, min_size, scale), _stages(survey, maps) if debug else {}
+    detector, features = _shipped(), measure_pixels(pixels)
+    maps = detector.networks.map_page(features.cells)
+    return detector.find(features, maps, min_size, scale), _stages(features, maps) if debug else {}
 
 
-def _stages(survey: Survey, maps: Floats) -> Stages:
+def _stages(features: PixelFeatures, maps: Maps) -> Stages:
     def enlarged(image: np.ndarray, times: int) -> Pixels:
-        return image.astype(np.uint8).repeat(times, axis=0).repeat(times, axis=1)[: survey.height, : survey.width]
+        return image.astype(np.uint8).repeat(times, axis=0).repeat(times, axis=1)[: features.height, : features.width]
 
-    ground, texture = binarized(survey)
+    ground, texture = binarized(features)
     return {
-        "filtered": enlarged(survey.value, 2),
+        "filtered": enlarged(features.value, 2),
         "binary": enlarged(~ground * 255, 4),
         "texture": enlarged(~texture * 255, 4),
-        "cores": enlarged(127.5 - 127.5 * np.tanh(maps[..., CORE] / 2), CELL),
+        "cores": enlarged(127.5 - 127.5 * np.tanh(maps[..., CORE] / (2 * MAP_UNIT)), CELL),
     }

@@ -68,14 +68,14 @@ def order_filter(
     native = np.float32 if samples.dtype.str[1:] == "f2" else samples.dtype.newbyteorder("=")
     image = np.ascontiguousarray(samples, native).reshape(math.prod(samples.shape[:along]), -1)
     for _ in range(iterations):
-        image = _filter_once(image, window, math.prod(samples.shape[along + 1 :]), shares)
+        (image,) = _filter_by_sorting(image, window, math.prod(samples.shape[along + 1 :]), shares)
     return image.reshape(samples.shape).astype(samples.dtype, copy=False)
 
 
 def value_and_range(grey: NDArray[np.uint8], window: tuple[int, int]) -> tuple[NDArray[np.uint8], NDArray[np.uint8]]:
     """The filter's two outputs: the page without its text, and the least range, which is zero except on texture."""
-    ranges = np.empty_like(grey)
-    return _filter_once(grey, window, 1, None, ranges), ranges
+    value, ranges = _filter_by_sorting(grey, window, 1, None, with_ranges=True)
+    return value, ranges
 
 
 def check_window(size: Size, iterations: int) -> tuple[int, ...]:
@@ -108,13 +108,15 @@ def _check_weights(weights: ArrayLike, count: int) -> NDArray[np.float64] | None
     return None if (shares == shares[0]).all() else shares
 
 
-def _filter_once(
+def _filter_by_sorting(
     image: NDArray[Any],
     window: tuple[int, int],
     step: int,
     weights: NDArray[np.float64] | None,
-    ranges: NDArray[Any] | None = None,
-) -> NDArray[Any]:
+    *,
+    with_ranges: bool = False,
+) -> list[NDArray[Any]]:
+    from imgfilter_kernels.lanes import LANES, aligned_empty
     from imgfilter_kernels.order import filter_image
     from imgfilter_kernels.sorting import Network, table
 
@@ -132,8 +134,12 @@ def _filter_once(
         # float32 tells a half from its nearest quotient while the divisor, at most run², is below 2¹⁵.
         real = np.dtype(np.float32 if image.dtype == np.uint8 and run**2 < 2**15 else np.float64)
         exact = real, real
-    out = np.empty_like(image)
-    source = image.view()
+    outputs = [aligned_empty((image.size + LANES,), image.dtype) for _ in range(1 + with_ranges)]
+    ring = np.zeros((window[0], image.shape[1] + (window[1] - 1) * step + LANES), image.dtype)
+    starts = (np.arange(window[0])[:, None] * ring.shape[1] + np.arange(window[1]) * step).ravel()
+    source, scratch = image.view(), (ring, starts, aligned_empty((size * LANES,), image.dtype))
     source.flags.writeable = False  # numba would compile once for each kind
-    filter_image(source, window, step, network, exact, weighted, out, ranges)
-    return out
+    filter_image(
+        source, window, step, network, exact, weighted, outputs[0], outputs[1] if with_ranges else None, *scratch
+    )
+    return [flat[: image.size].reshape(image.shape) for flat in outputs]

@@ -1,38 +1,55 @@
-"""Measures of each 8 x 8 cell of an image, and of the straight edges that run through it."""
+"""Measures of each 8 x 8 cell of an image, and of the straight edges that run through it.
 
-from operator import add
+A vector of bytes holds one row of several cells. Seen as uint64, it has one lane for each cell.
+"""
+
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from imgfilter_kernels.compiler import inlined, kernel
-from imgfilter_kernels.lanes import Lanes, aligned, convert, every, full, load, repeat, root, store, transpose
+from imgfilter_kernels.compiler import bare_kernel, inlined
+from imgfilter_kernels.lanes import (
+    LANES,
+    Lanes,
+    any_lane,
+    convert,
+    every,
+    full,
+    load,
+    repeat,
+    root,
+    store,
+    sum_eights,
+    transpose,
+    view,
+    where,
+)
 
 Bytes = NDArray[np.uint8]
 
 CELL = 8
-LANES = CELL * CELL
 MEASURES = 32
-EDGE_MEASURES = 6
+"""Each is a byte, and is stored doubled as int16, which is how the network takes it."""
 
-# The rows around a strip of cells are kept as planes, in a ring.
-_RED, _GREEN, _BLUE, _GREY, _ACROSS, _DOWN, _PLANES = range(7)
-_RING = 16
+FAINT, STRONG, SHARP, FLAT_BEFORE, FLAT_AFTER, BUSY, EDGE_MEASURES = range(7)
+"""What is summed along a line of eight pixels: faint steps across it, strong steps, by how much steps stand out from
+their neighbours, steps with flat ground before them and after them, and steps along the line."""
 
-# Small counts and steps tell the most, so all measures but the last few, which are levels, are stored as roots.
-_LEVELS = 6
-_ALL_MEASURES = MEASURES * CELL
+# The rows around a strip of cells are kept as planes, in a ring. A step is the largest change of a channel from the
+# pixel to the left (across) or above (down).
+_RED, _GREEN, _BLUE, _GREY, _ACROSS, _DOWN, PLANES = range(7)
+RING_ROWS = 16
+SCRATCH_BYTES = 4 * LANES
+
+_HALF, _CELLS, _MIXED, _ALL_MEASURES = LANES // 2, LANES // CELL, 3 * LANES, 4 * LANES
+# Small counts and steps matter most, so measures are stored as their roots. The last six are levels, and are not.
+_ROOTED = (np.arange(MEASURES) < MEASURES - 6).astype(np.uint8)
 
 
 @inlined
-def _distance(one: Lanes, other: Any) -> Lanes:
+def _distance(one: Lanes, other: Lanes) -> Lanes:
     return max(one, other) - min(one, other)
-
-
-@inlined
-def _excess(one: Lanes, other: Any) -> Lanes:
-    return one - min(one, other)
 
 
 @inlined
@@ -41,226 +58,217 @@ def _count(mask: Lanes) -> Lanes:
 
 
 @inlined
-def _zeros() -> Lanes:
-    return full(0, np.uint8, LANES)
+def _greatest(lanes: Lanes) -> Lanes:
+    """Of each cell."""
+    for bits in 32, 16, 8:
+        lanes = max(lanes, view(view(lanes, np.uint64) >> bits, np.uint8))
+    return view(lanes, np.uint64) & 255
 
 
 @inlined
-def _wide(lanes: Lanes) -> Lanes:
-    return convert(lanes, np.uint16)
+def _least(lanes: Lanes) -> Lanes:
+    return full(255, np.uint64, _CELLS) - _greatest(full(255, np.uint8, LANES) - lanes)
 
 
 @inlined
-def _brightness(red: Lanes, green: Lanes, blue: Lanes) -> Lanes:
-    return convert((_wide(red) + _wide(green) * 2 + _wide(blue)) >> 2, np.uint8)
-
-
-@inlined
-def _per_cell(lanes: Lanes, join: Any) -> Lanes:
-    twos = join(every(lanes, 2, 0), every(lanes, 2, 1))
-    fours = join(every(twos, 2, 0), every(twos, 2, 1))
-    return join(every(fours, 2, 0), every(fours, 2, 1))
-
-
-@inlined
-def _mean(sums: Lanes) -> Lanes:
-    return convert(_per_cell(sums, add) >> 6, np.uint8)
-
-
-@inlined
-def _place(ring: Bytes, plane: int, y: int, x: int) -> int:
-    return int(((y & _RING - 1) * _PLANES + plane) * ring.shape[2] + LANES + x)
-
-
-@inlined
-def _at(ring: Bytes, plane: int, y: int, x: int) -> Lanes:
-    return load(ring, _place(ring, plane, y, x), LANES)
-
-
-@inlined
-def _colours(pixels: Bytes, y: int, x: int, spare: Bytes) -> tuple[Lanes, Lanes, Lanes]:
-    """The last row and column repeat past the border."""
+def _colours(pixels: Bytes, y: int, x: int, scratch: Bytes) -> tuple[Lanes, Lanes, Lanes, Lanes]:
+    """Red, green, blue and brightness. The last row and column repeat past the border."""
     height, width, _ = pixels.shape
-    y = min(y, height - 1)
+    y = y if y < height else height - 1
     if x + LANES <= width:
-        mixed = load(pixels, (y * width + x) * 3, 192)
+        mixed = load(pixels, (y * width + x) * 3, _MIXED)
     else:
-        for lane in range(LANES):
+        for at in range(LANES):
             for channel in range(3):
-                spare[3 * lane + channel] = pixels[y, min(x + lane, width - 1), channel]
-        mixed = load(spare, 0, 192)
-    return every(mixed, 3, 0), every(mixed, 3, 1), every(mixed, 3, 2)
+                scratch[3 * at + channel] = pixels[y, x + at if x + at < width else width - 1, channel]
+        mixed = load(scratch, 0, _MIXED)
+    red, green, blue = every(mixed, 3, 0), every(mixed, 3, 1), every(mixed, 3, 2)
+    # (red + 2 green + blue) // 4, by two means that round down, which need no wider lanes.
+    outer = (red & blue) + ((red ^ blue) >> 1)
+    return red, green, blue, (outer & green) + ((outer ^ green) >> 1)
 
 
-@kernel
-def halve(pixels: Bytes, grey: Bytes) -> None:
-    """The brightness of every second pixel of every second row. `grey` is a multiple of 32 wide."""
-    spare = np.empty(3 * LANES, np.uint8)
-    for y in range(len(grey)):
-        for x in range(0, grey.shape[1], LANES // 2):
-            red, green, blue = _colours(pixels, 2 * y, 2 * x, spare)
-            store(grey, y * grey.shape[1] + x, every(_brightness(red, green, blue), 2, 0))
+@bare_kernel
+def halve(pixels: Bytes, grey: Bytes, scratch: Bytes) -> None:
+    """The brightness of every second pixel of every second row. `grey` covers whole vectors of pixels."""
+    for y in range(grey.shape[0]):
+        for x in range(0, grey.shape[1], _HALF):
+            store(grey, y * grey.shape[1] + x, every(_colours(pixels, 2 * y, 2 * x, scratch)[3], 2, 0))
 
 
 @inlined
-def _enter_row(pixels: Bytes, y: int, ring: Bytes, spare: Bytes) -> None:
-    """Split a row into planes. A step is the largest change of a channel from the pixel before, or above."""
+def _row(ring: Bytes, y: int) -> int:
+    """Where a row's first plane starts. Each plane has a vector of zeros on either side."""
+    return int((y & RING_ROWS - 1) * PLANES * ring.shape[2] + LANES)
+
+
+@inlined
+def _enter_row(pixels: Bytes, y: int, ring: Bytes, scratch: Bytes) -> None:
+    here, above, pitch = _row(ring, y), _row(ring, y - (y > 0)), ring.shape[2]
     for x in range(0, pixels.shape[1], LANES):
-        red, green, blue = _colours(pixels, y, x, spare)
-        store(ring, _place(ring, _RED, y, x), red)
-        store(ring, _place(ring, _GREEN, y, x), green)
-        store(ring, _place(ring, _BLUE, y, x), blue)
-        store(ring, _place(ring, _GREY, y, x), _brightness(red, green, blue))
+        red, green, blue, grey = _colours(pixels, y, x, scratch)
+        store(ring, here + _RED * pitch + x, red)
+        store(ring, here + _GREEN * pitch + x, green)
+        store(ring, here + _BLUE * pitch + x, blue)
+        store(ring, here + _GREY * pitch + x, grey)
     for x in range(0, pixels.shape[1], LANES):
-        across = down = _zeros()
+        across = down = full(0, np.uint8, LANES)
         for plane in range(3):
-            here = _at(ring, plane, y, x)
-            across = max(across, _distance(here, _at(ring, plane, y, x - 1)))
-            down = max(down, _distance(here, _at(ring, plane, max(y - 1, 0), x)))
-        store(ring, _place(ring, _ACROSS, y, x), across)
-        store(ring, _place(ring, _DOWN, y, x), down)
-    ring[y % _RING, _ACROSS, LANES] = 0
+            at = plane * pitch + x
+            levels = load(ring, here + at, LANES)
+            across = max(across, _distance(levels, load(ring, here + at - 1, LANES)))
+            down = max(down, _distance(levels, load(ring, above + at, LANES)))
+        store(ring, here + _ACROSS * pitch + x, across)
+        store(ring, here + _DOWN * pitch + x, down)
+    ring[y & RING_ROWS - 1, _ACROSS, LANES] = 0
 
 
 @inlined
-def _edge(ring: Bytes, y: int, x: int, dy: int, dx: int) -> tuple[Lanes, ...]:
-    """The marks of an edge between these pixels and those (dy, dx) before them. Eight of each add up within a byte.
-
-    They are: a faint step, a strong step, a step that stands out, flat ground before it, flat ground after it,
-    and any change along the line.
-    """
-    over, along = (_ACROSS, _DOWN) if dx else (_DOWN, _ACROSS)
-    step, before, after = _at(ring, over, y, x), _at(ring, over, y - dy, x - dx), _at(ring, over, y + dy, x + dx)
-    faint, beside = step > 2, _at(ring, along, y, x)
+def _edge(ring: Bytes, at: int, before: int, after: int, other_plane: int) -> tuple[Lanes, ...]:
+    """The EDGE_MEASURES of the steps at one place in the ring. Eight of each add up within a byte."""
+    step, previous, following = load(ring, at, LANES), load(ring, before, LANES), load(ring, after, LANES)
+    faint, beside = step > 2, load(ring, at + other_plane, LANES)
     return (
         _count(faint),
         _count(step > 20),
-        min(_excess(step, max(before, after)), 31),
-        _count(faint & (max(before, _at(ring, along, y - dy, x - dx)) < 2)),
-        _count(faint & (max(after, beside) < 2)),
+        min(step - min(step, max(previous, following)), 31),
+        _count(faint & (max(previous, load(ring, before + other_plane, LANES)) < 2)),
+        _count(faint & (max(following, beside) < 2)),
         _count(beside > 2),
     )
 
 
 @inlined
-def _measure_edges(ring: Bytes, top: int, x: int, upright: Bytes, level: Bytes, spare: Bytes, out: Bytes) -> None:
-    """Eight measures: the best upright and the best level line in the cell, by four marks each."""
-    faint = strong = sharp = opens = closes = busy = _zeros()
-    straight = full(255, np.uint8, LANES)
-    for y in range(top, top + CELL):
-        marks = _edge(ring, y, x, 0, 1)
-        faint, strong, sharp = faint + marks[0], strong + marks[1], sharp + marks[2]
-        opens, closes, busy = opens + marks[3], closes + marks[4], busy + marks[5]
-        straight = min(straight, _at(ring, _ACROSS, y, x))
-    for mark, sums in enumerate((faint, strong, sharp, opens, closes, busy)):
-        store(upright, (top // CELL * EDGE_MEASURES + mark) * upright.shape[2] + x, sums)
-    for k, lines in enumerate((straight, sharp, opens, closes)):
-        store(out, k * CELL, _per_cell(lines, max))
+def _measure_edges(ring: Bytes, top: int, x: int, rows: int, edges: Bytes) -> Lanes:
+    """Measures 0 to 7: the cell's best vertical and best horizontal line, by four measures each."""
+    pitch, place = ring.shape[2], top // CELL * 2 * EDGE_MEASURES * edges.shape[2] + x
+    faint = strong = sharp = opens = closes = busy = full(0, np.uint8, LANES)
+    straight = full(255 * (rows > 0), np.uint8, LANES)
+    for y in range(top, top + rows):
+        at = _row(ring, y) + _ACROSS * pitch + x
+        a, b, c, d, e, f = _edge(ring, at, at - 1, at + 1, pitch)
+        faint, strong, sharp, opens, closes, busy = faint + a, strong + b, sharp + c, opens + d, closes + e, busy + f
+        straight = min(straight, load(ring, at, LANES))
+    for sums in faint, strong, sharp, opens, closes, busy:
+        store(edges, place, sums)
+        place += edges.shape[2]
+    packed = _greatest(straight) | _greatest(sharp) << 8 | _greatest(opens) << 16 | _greatest(closes) << 24
 
-    for y in range(CELL):
-        for mark, lanes in enumerate(_edge(ring, top + y, x, 1, 0)):
-            store(spare, mark * LANES + y * CELL, _per_cell(lanes, add))
-        store(spare, EDGE_MEASURES * LANES + y * CELL, _per_cell(_at(ring, _DOWN, top + y, x), min))
-    for mark in range(EDGE_MEASURES + 1):
-        store(spare, mark * LANES, transpose(load(spare, mark * LANES, LANES), CELL))
-    for lane in range(CELL):
-        for mark in range(EDGE_MEASURES):
-            place = ((x // CELL + lane) * EDGE_MEASURES + mark) * level.shape[2] + top
-            store(level, place, load(spare, mark * LANES + lane * CELL, CELL))
-    for k, mark in enumerate((EDGE_MEASURES, 2, 3, 4)):
-        store(out, (4 + k) * CELL, _per_cell(load(spare, mark * LANES, LANES), max))
+    # Each row's sums go into one byte of its cell's lane.
+    faints = strongs = sharps = openings = closings = busies = straightest = full(0, np.uint64, _CELLS)
+    offset = _DOWN * pitch + x
+    for y in range(top + rows - 1, top - 1, -1):
+        at = _row(ring, y) + offset
+        a, b, c, d, e, f = _edge(ring, at, _row(ring, y - 1) + offset, _row(ring, y + 1) + offset, -pitch)
+        faints, strongs, sharps = faints << 8 | sum_eights(a), strongs << 8 | sum_eights(b), sharps << 8 | sum_eights(c)
+        openings, closings = openings << 8 | sum_eights(d), closings << 8 | sum_eights(e)
+        busies, straightest = busies << 8 | sum_eights(f), straightest << 8 | _least(load(ring, at, LANES))
+    for lines in faints, strongs, sharps, openings, closings, busies:
+        store(edges, place, view(lines, np.uint8))
+        place += edges.shape[2]
+    packed |= _greatest(view(straightest, np.uint8)) << 32 | _greatest(view(sharps, np.uint8)) << 40
+    return packed | _greatest(view(openings, np.uint8)) << 48 | _greatest(view(closings, np.uint8)) << 56
 
 
 @inlined
-def _measure_steps(ring: Bytes, top: int, x: int, out: Bytes) -> None:
-    """Seven measures: how many pixels step by more than each of five amounts, both ways at once, and sideways."""
-    some = faint = clear = strong = stark = both = sideways = _zeros()
-    for y in range(top, top + CELL):
-        across, down = _at(ring, _ACROSS, y, x), _at(ring, _DOWN, y, x)
+def _measure_steps(ring: Bytes, top: int, x: int, rows: int) -> Lanes:
+    """Measures 8 to 14: how many pixels step by more than each of five amounts, both ways at once, and sideways."""
+    some = faint = clear = strong = stark = both = sideways = full(0, np.uint8, LANES)
+    for y in range(top, top + rows):
+        at = _row(ring, y) + _ACROSS * ring.shape[2] + x
+        across, down = load(ring, at, LANES), load(ring, at + ring.shape[2], LANES)
         step = max(across, down)
         some, faint, clear = some + _count(step > 0), faint + _count(step > 2), clear + _count(step > 8)
         strong, stark = strong + _count(step > 24), stark + _count(step > 72)
         both, sideways = both + _count(min(across, down) > 0), sideways + _count(across > 8)
-    for k, counts in enumerate((some, faint, clear, strong, stark, both, sideways)):
-        store(out, (8 + k) * CELL, _per_cell(counts, add) * 3)
+    packed = sum_eights(some) | sum_eights(faint) << 8 | sum_eights(clear) << 16 | sum_eights(strong) << 24
+    return (packed | sum_eights(stark) << 32 | sum_eights(both) << 40 | sum_eights(sideways) << 48) * 3
 
 
 @inlined
-def _measure_filtered(ring: Bytes, top: int, x: int, value: Bytes, ranges: Bytes, out: Bytes) -> None:
-    """Seven measures of the order filter: what it erased, what it left, and where it found texture."""
-    erased = kept = textured = grain = roughest = lightest = _zeros()
-    darkest = full(255, np.uint8, LANES)
-    sums = _wide(_zeros())
-    for y in range(top, top + CELL):
+def _measure_filtered(ring: Bytes, top: int, x: int, value: Bytes, ranges: Bytes) -> tuple[Lanes, Lanes, Lanes]:
+    """Measures 15 to 20 and 26: what the order filter erased and changed, its texture, its range, and its mean."""
+    erased = changed = textured = grain = roughest = lightest = full(0, np.uint8, LANES)
+    darkest, total = full(255, np.uint8, LANES), full(0, np.uint64, _CELLS)
+    for y in range(top, top + CELL, 2):
         place = y // 2 * value.shape[1] + x // 2
-        ground, spread = repeat(load(value, place, 32), 2), repeat(load(ranges, place, 32), 2)
-        residue = _distance(_at(ring, _GREY, y, x), ground)
-        erased, kept = erased + _count(residue > 24), kept + _count(residue < 2)
+        ground, spread = repeat(load(value, place, _HALF), 2), repeat(load(ranges, place, _HALF), 2)
+        for row in range(y, y + 2):
+            residue = _distance(load(ring, _row(ring, row) + _GREY * ring.shape[2] + x, LANES), ground)
+            erased, changed = erased + _count(residue > 24), changed + _count(residue > 1)
         textured, grain, roughest = textured + _count(spread > 0), grain + min(spread, 3), max(roughest, spread)
-        darkest, lightest, sums = min(darkest, ground), max(lightest, ground), sums + _wide(ground)
-    store(out, 15 * CELL, _per_cell(erased, add) * 3)
-    store(out, 16 * CELL, full(192, np.uint8, CELL) - _per_cell(kept, add) * 3)
-    store(out, 17 * CELL, _per_cell(textured, add) * 3)
-    store(out, 18 * CELL, _per_cell(grain, add))
-    store(out, 19 * CELL, _per_cell(roughest, max))
-    store(out, 20 * CELL, _per_cell(lightest, max) - _per_cell(darkest, min))
-    store(out, 26 * CELL, _mean(sums))
+        darkest, lightest, total = min(darkest, ground), max(lightest, ground), total + sum_eights(ground)
+    packed = (sum_eights(changed) | sum_eights(textured) << 9) * 3 | sum_eights(grain) << 17 | _greatest(roughest) << 24
+    return sum_eights(erased) * 3 << 56, packed | _greatest(lightest) - _least(darkest) << 32, total >> 5 << 16
 
 
 @inlined
-def _measure_colours(ring: Bytes, top: int, x: int, backdrop: Bytes, out: Bytes) -> None:
-    """Ten measures: the mean colour, how tone and hue vary, and how far they lie from the page's backdrop."""
-    reds = greens = blues = _wide(_zeros())
-    foreign = lightest = most_vivid = warmest = _zeros()
+def _measure_colours(ring: Bytes, top: int, x: int, rows: int, backdrop: Any) -> tuple[Lanes, Lanes]:
+    """Measures 21 to 25 and 27 to 31: the distance from the page's backdrop, how hue and tone vary, and the mean."""
+    pitch, reds = ring.shape[2], full(0, np.uint64, _CELLS)
+    greens = blues = reds
+    foreign = lightest = most_vivid = warmest = full(0, np.uint8, LANES)
     darkest = least_vivid = coldest = nearest = full(255, np.uint8, LANES)
-    for y in range(top, top + CELL):
-        red, green, blue = _at(ring, _RED, y, x), _at(ring, _GREEN, y, x), _at(ring, _BLUE, y, x)
-        reds, greens, blues = reds + _wide(red), greens + _wide(green), blues + _wide(blue)
+    for y in range(top, top + rows):
+        at = _row(ring, y) + x
+        red, green, blue = load(ring, at, LANES), load(ring, at + pitch, LANES), load(ring, at + 2 * pitch, LANES)
+        reds, greens, blues = reds + sum_eights(red), greens + sum_eights(green), blues + sum_eights(blue)
         apart = max(max(_distance(red, backdrop[0]), _distance(green, backdrop[1])), _distance(blue, backdrop[2]))
         foreign, nearest = foreign + _count(apart > 3), min(nearest, apart)
-        grey, vivid = _at(ring, _GREY, y, x), max(max(red, green), blue) - min(min(red, green), blue)
+        grey, vivid = load(ring, at + _GREY * pitch, LANES), max(max(red, green), blue) - min(min(red, green), blue)
         warmth = (red >> 1) + 128 - (blue >> 1)
         darkest, lightest = min(darkest, grey), max(lightest, grey)
         least_vivid, most_vivid = min(least_vivid, vivid), max(most_vivid, vivid)
         coldest, warmest = min(coldest, warmth), max(warmest, warmth)
-    store(out, 21 * CELL, _per_cell(foreign, add) * 3)
-    store(out, 22 * CELL, _per_cell(nearest, min))
-    store(out, 23 * CELL, _per_cell(most_vivid, max))
-    store(out, 24 * CELL, _per_cell(most_vivid, max) - _per_cell(least_vivid, min))
-    store(out, 25 * CELL, _per_cell(warmest, max) - _per_cell(coldest, min))
-    store(out, 27 * CELL, _mean(reds))
-    store(out, 28 * CELL, _mean(greens))
-    store(out, 29 * CELL, _mean(blues))
-    # Never zero, which marks the space around the page.
-    store(out, 30 * CELL, full(255, np.uint8, CELL) - (_per_cell(darkest, min) >> 1))
-    store(out, 31 * CELL, _per_cell(lightest, max))
+    missing = 0 if rows == CELL else 3  # doublings from the rows that were read to all
+    vividness = _greatest(most_vivid)
+    third = sum_eights(foreign) * 3 << 40 + missing | _least(nearest) << 48 | vividness << 56
+    fourth = vividness - _least(least_vivid) | _greatest(warmest) - _least(coldest) << 8
+    fourth |= reds >> 6 - missing << 24 | greens >> 6 - missing << 32 | blues >> 6 - missing << 40
+    # Measure 30 is never zero, which marks the space around the page.
+    return third, fourth | full(255, np.uint64, _CELLS) - (_least(darkest) >> 1) << 48 | _greatest(lightest) << 56
 
 
-@kernel
+@bare_kernel
 def measure_cells(
-    pixels: Bytes, value: Bytes, ranges: Bytes, backdrop: Bytes, cells: Bytes, upright: Bytes, level: Bytes
+    pixels: Bytes,
+    value: Bytes,
+    ranges: Bytes,
+    backdrop: Bytes,
+    cells: NDArray[np.int16],
+    edges: Bytes,
+    ring: Bytes,
+    scratch: Bytes,
 ) -> None:
-    """Fill `cells[row, column, measure]`, `upright[row, mark, x]` and `level[column, mark, y]`.
+    """Fill `cells[row, column, measure]`, inside a margin of one cell, and `edges[row, measure, 8 * column + line]`.
 
-    `value` and `ranges` are the order filter's outputs on the halved image. All cover whole vectors of pixels.
+    `edges` has the EDGE_MEASURES of each cell's eight vertical lines, and then those of its horizontal ones. `value`
+    and `ranges` are the order filter's outputs on the halved image. These three cover whole vectors of pixels. `ring`
+    is zeros in the shape (RING_ROWS, PLANES, two vectors more than `edges`).
     """
-    pitch = upright.shape[2] + 2 * LANES
-    ring = aligned(_RING * _PLANES * pitch, np.uint8).reshape(_RING, _PLANES, pitch)
-    ring[:] = 0
-    spare = np.empty((EDGE_MEASURES + 1) * LANES, np.uint8)
-    measures = aligned(_ALL_MEASURES, np.uint8)
-    for row in range(len(cells)):
+    ground = full(backdrop[0], np.uint8, LANES), full(backdrop[1], np.uint8, LANES), full(backdrop[2], np.uint8, LANES)
+    columns, is_rooted = cells.shape[1] - 2, load(_ROOTED, 0, MEASURES) > 0
+    for row in range(cells.shape[0] - 2):
         top = row * CELL
         for y in range(top + (row > 0), top + CELL + 1):
-            _enter_row(pixels, y, ring, spare)
+            _enter_row(pixels, y, ring, scratch)
         for x in range(0, pixels.shape[1], LANES):
-            _measure_edges(ring, top, x, upright, level, spare, measures)
-            _measure_steps(ring, top, x, measures)
-            _measure_filtered(ring, top, x, value, ranges, measures)
-            _measure_colours(ring, top, x, backdrop, measures)
-            for k in range(0, (MEASURES - _LEVELS) * CELL, 16):
-                store(measures, k, convert(root(convert(load(measures, k, 16), np.float32) * 255) + 0.5, np.uint8))
-            store(measures, 0, transpose(load(measures, 0, _ALL_MEASURES), CELL))
-            for lane in range(min(CELL, cells.shape[1] - x // CELL)):
-                place = (row * cells.shape[1] + x // CELL + lane) * MEASURES
-                store(cells, place, load(measures, lane * MEASURES, MEASURES))
+            steps = full(0, np.uint8, LANES)
+            for y in range(top, top + CELL):
+                at = _row(ring, y) + _ACROSS * ring.shape[2] + x
+                steps |= load(ring, at, LANES) | load(ring, at + ring.shape[2], LANES)
+            # Half of a page is flat. There are no edges to count there, and one row shows the colour.
+            rows = CELL if any_lane(steps > 0) else 0
+            second, third, fourth = _measure_filtered(ring, top, x, value, ranges)
+            third_too, fourth_too = _measure_colours(ring, top, x, rows if rows else 1, ground)
+            store(scratch, 0, view(_measure_edges(ring, top, x, rows, edges), np.uint8))
+            store(scratch, LANES, view(second | _measure_steps(ring, top, x, rows), np.uint8))
+            store(scratch, 2 * LANES, view(third | third_too, np.uint8))
+            store(scratch, 3 * LANES, view(fourth | fourth_too, np.uint8))
+            store(scratch, 0, view(transpose(view(load(scratch, 0, _ALL_MEASURES), np.uint64), _CELLS), np.uint8))
+            for column in range(x // CELL, x // CELL + _CELLS):
+                if column < columns:
+                    measures = load(scratch, (column - x // CELL) * MEASURES, MEASURES)
+                    roots = convert(root(convert(measures, np.float32) * 255) + 0.5, np.int16)
+                    place = ((row + 1) * cells.shape[1] + column + 1) * MEASURES
+                    store(cells, place, where(is_rooted, roots, convert(measures, np.int16)) << 1)

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from imgfilter_kernels.compiler import inlined, kernel
-from imgfilter_kernels.lanes import full, load, multiply_add, store
+from imgfilter_kernels.lanes import dot, full, load, store
 
 Floats = NDArray[np.float32]
 
@@ -66,7 +66,7 @@ def resample(
         for x in range(len(lefts)):
             total = full(0, np.float32, 4)
             for tap in range(across.shape[1]):
-                total = multiply_add(load(line, 3 * (lefts[x] + tap), 4), across[x, tap], total)
+                total = dot(load(line, 3 * (lefts[x] + tap), 4), across, x * across.shape[1] + tap, total)
             store(mixed, 4 * x, total)
         lumas, blues, reds = out[0, y], out[1, y], out[2, y]
         for x in range(len(lefts)):

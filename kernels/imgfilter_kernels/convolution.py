@@ -1,74 +1,118 @@
-"""The layers of a small convolutional network. Maps have the shape (rows, columns, channels)."""
+"""The layers of a small convolutional network. Maps have the shape (rows, columns, channels).
+
+A layer computes in float32, or twice as fast in int16, where numbers have a fixed point.
+"""
 
 import math
 from collections.abc import Callable
 from functools import cache
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from imgfilter_kernels.compiler import HAS_AVX512, kernel
-from imgfilter_kernels.lanes import load, multiply_add, store
+from imgfilter_kernels.compiler import HAS_AVX512, bare_kernel
+from imgfilter_kernels.lanes import any_lane, convert, dot, load, store
 
-Floats = NDArray[np.float32]
+Array = NDArray[Any]
 
 BLOCK = 16
-"""Output channels come in multiples of this."""
+"""Channels come in multiples of this."""
 
-# Six places of one block fill twelve of AVX2's sixteen registers.
-_PLACES = 6
+MAP_UNIT, WEIGHT_BITS = 256, 12
+"""In int16, what stands for 1 in a map, and the bits after a weight's point."""
+
+MAP_LIMIT = 63
+"""The largest number in an int16 map. Two of them still add up."""
+
+PLACES = 6
+"""The cells that are computed at once. Six of one block fill twelve of AVX2's sixteen registers."""
 
 
 def best_block(outputs: int) -> int:
-    """How many output channels to compute at once. AVX-512 has the registers for twice as many."""
+    """How many float32 channels to compute at once. AVX-512 has the registers for twice as many."""
     return math.gcd(outputs, 2 * BLOCK) if HAS_AVX512 else BLOCK
 
 
 @cache
-def convolver(block_size: int) -> Callable[[Floats, int, Floats, Floats, int, float, Floats, int], None]:
-    @kernel
+def convolver(block_size: int, is_fixed: bool) -> Callable[..., None]:
+    together = 2 if is_fixed else 1  # the inputs that one instruction multiplies
+    vector, limit = block_size * together, MAP_LIMIT * MAP_UNIT
+
+    @bare_kernel
     def convolve(
-        source: Floats, inset: int, weights: Floats, bias: Floats, stride: int, floor: float, out: Floats, margin: int
+        source: Array,
+        inset: int,
+        weights: Array,
+        bias: Array,
+        stride: int,
+        floor: float,
+        out: Array,
+        margin: int,
+        places: NDArray[np.intp],
     ) -> None:
         """Convolve `source` less `inset` cells all round, without padding, into `out` less `margin` cells all round.
 
-        `weights` has the shape (blocks, window rows, window columns x input channels, block_size).
-        No result is below `floor`.
+        `weights` has the shape (blocks, window rows, steps along a row, vector), where a vector has the weights of
+        `together` inputs for each output of the block. No result is below `floor`. `places` is scratch space, for a
+        row of `out` and PLACES more.
         """
-        blocks, window_rows, span, _ = weights.shape
-        rows, columns = out.shape[0] - 2 * margin, out.shape[1] - 2 * margin
-        flat, pitch = source.reshape(-1), source.shape[1] * source.shape[2]
-        reads, writes = np.empty(_PLACES, np.uintp), np.empty(_PLACES, np.intp)
-        y = x = 0
-        for _ in range(0, rows * columns, _PLACES):
-            for i in range(_PLACES):
-                reads[i] = (y * stride + inset) * pitch + (x * stride + inset) * source.shape[2]
-                writes[i] = ((y + margin) * out.shape[1] + x + margin) * out.shape[2]
-                if x + 1 < columns:
-                    x += 1
-                elif y + 1 < rows:
-                    y, x = y + 1, 0
-            r0, r1, r2, r3, r4, r5 = reads[0], reads[1], reads[2], reads[3], reads[4], reads[5]
-            for block in range(blocks):
-                s0 = s1 = s2 = s3 = s4 = s5 = load(bias, block * block_size, block_size)
-                for row in range(window_rows):
-                    first = (block * window_rows + row) * span
-                    for k in range(span):
-                        weight, at = load(weights, (first + k) * block_size, block_size), np.uintp(row * pitch + k)
-                        s0 = multiply_add(weight, flat[r0 + at], s0)
-                        s1 = multiply_add(weight, flat[r1 + at], s1)
-                        s2 = multiply_add(weight, flat[r2 + at], s2)
-                        s3 = multiply_add(weight, flat[r3 + at], s3)
-                        s4 = multiply_add(weight, flat[r4 + at], s4)
-                        s5 = multiply_add(weight, flat[r5 + at], s5)
-                for i, sums in enumerate((s0, s1, s2, s3, s4, s5)):
-                    store(out, writes[i] + block * block_size, max(sums, floor))
+        blocks, window_rows, steps, _ = weights.shape
+        columns, channels = out.shape[1] - 2 * margin, out.shape[2]
+        pitch, step = source.shape[1] * source.shape[2], stride * source.shape[2]
+        for y in range(out.shape[0] - 2 * margin):
+            first_read, first_write = (
+                (y * stride + inset) * pitch + inset * source.shape[2],
+                (y + margin) * out.shape[1],
+            )
+            # On the flat parts of a page, a window equals the one before it, and so does its result.
+            count = 0
+            for x in range(columns):
+                is_new, row = x == 0 or not is_fixed, 0
+                while row < window_rows and not is_new:
+                    at, end = (
+                        first_read + x * step + row * pitch,
+                        first_read + x * step + row * pitch + steps * together,
+                    )
+                    while at < end and not any_lane(load(source, at, BLOCK) != load(source, at - step, BLOCK)):
+                        at += BLOCK
+                    is_new, row = at < end, row + 1
+                places[count] = x
+                count += is_new
+            for spare in range(count, count + PLACES):
+                places[spare] = places[count - 1]
+            for first in range(0, count, PLACES):
+                r0, r1, r2 = places[first] * step, places[first + 1] * step, places[first + 2] * step
+                r3, r4, r5 = places[first + 3] * step, places[first + 4] * step, places[first + 5] * step
+                for block in range(blocks):
+                    s0 = s1 = s2 = s3 = s4 = s5 = load(bias, block * block_size, block_size)
+                    for row in range(window_rows):
+                        for k in range(steps):
+                            weight = load(weights, ((block * window_rows + row) * steps + k) * vector, vector)
+                            at = first_read + row * pitch + k * together
+                            s0, s1 = dot(weight, source, r0 + at, s0), dot(weight, source, r1 + at, s1)
+                            s2, s3 = dot(weight, source, r2 + at, s2), dot(weight, source, r3 + at, s3)
+                            s4, s5 = dot(weight, source, r4 + at, s4), dot(weight, source, r5 + at, s5)
+                    which = first
+                    for sums in s0, s1, s2, s3, s4, s5:
+                        at = (first_write + margin + places[which]) * channels + block * block_size
+                        if is_fixed:
+                            store(out, at, convert(min(max(sums >> WEIGHT_BITS, floor), limit), np.int16))
+                        else:
+                            store(out, at, max(sums, floor))
+                        which += 1
+            for which in range(count if count < columns else 0):
+                start, end = places[which], places[which + 1] if which + 1 < count else columns
+                for channel in range(0, channels, BLOCK):
+                    result = load(out, (first_write + margin + start) * channels + channel, BLOCK)
+                    for x in range(start + 1, end):
+                        store(out, (first_write + margin + x) * channels + channel, result)
 
     return convolve
 
 
-@kernel
-def add_enlarged(fine: Floats, coarse: Floats) -> None:
+@bare_kernel
+def add_enlarged(fine: Array, coarse: Array) -> None:
     """Add to each cell of `fine` the cell of `coarse`, half as large, that covers it. Both have a margin of one."""
     channels = fine.shape[2]
     for y in range(1, fine.shape[0] - 1):

@@ -14,7 +14,7 @@ from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic as _numba_intrinsic
-from numba.extending import lower_builtin, models, register_jitable, register_model, type_callable
+from numba.extending import lower_builtin, models, register_model, type_callable
 from numpy.typing import DTypeLike, NDArray
 
 from imgfilter_kernels.compiler import HAS_AVX2, HAS_AVX512
@@ -40,14 +40,6 @@ class LanesType(types.Type):  # type: ignore[misc]
 class _LanesModel(models.PrimitiveModel):  # type: ignore[misc]
     def __init__(self, manager: Any, lanes: LanesType) -> None:
         super().__init__(manager, lanes, ir.VectorType(manager[lanes.dtype].get_value_type(), lanes.count))
-
-
-@register_jitable  # type: ignore[untyped-decorator]
-def aligned(count: int, dtype: Any) -> Any:
-    """`aligned_empty` inside a kernel."""
-    memory = np.empty(count + _CACHE_LINE, dtype)
-    skip = -np.intp(memory.ctypes.data) % _CACHE_LINE // memory.itemsize
-    return memory[skip : skip + count]
 
 
 def aligned_empty(shape: tuple[int, ...], dtype: DTypeLike) -> NDArray[Any]:
@@ -198,11 +190,23 @@ def _call_on_floats(builder: Any, name: str, lanes: LanesType, *vectors: Any) ->
     return _call(builder, f"{name}.v{lanes.count}f{lanes.dtype.bitwidth}", vectors[0].type, *vectors)
 
 
-def _x86_name(lanes: LanesType, instruction: str) -> str | None:
-    """LLVM's name for an instruction on a whole register, where the CPU has it."""
-    if lanes.count * lanes.dtype.bitwidth != 8 * LANES or not HAS_AVX2:
-        return None
-    return f"x86.avx512.{instruction.replace('.wd', 'w.d')}.512" if HAS_AVX512 else f"x86.avx2.{instruction}"
+def _x86_call(builder: Any, instruction: str, element: Any, *vectors: Any) -> Any:
+    """An instruction that LLVM would not find by itself, on one register after another. The results are joined."""
+    name = f"x86.avx512.{instruction.replace('.wd', 'w.d')}.512" if HAS_AVX512 else f"x86.avx2.{instruction}"
+    kind, result = vectors[0].type, ir.VectorType(element, 8 * LANES // element.width)
+    step = 8 * LANES // kind.element.width
+    parts = [
+        _call(
+            builder, name, result, *(_shuffle(builder, each, each, [*range(start, start + step)]) for each in vectors)
+        )
+        for start in range(0, kind.count, step)
+    ]
+    while len(parts) > 1:
+        parts = [
+            _shuffle(builder, *pair, [*range(2 * pair[0].type.count)])
+            for pair in zip(parts[::2], parts[1::2], strict=True)
+        ]
+    return parts[0]
 
 
 def _sum_neighbours(builder: Any, vector: Any, times: int) -> Any:
@@ -213,44 +217,36 @@ def _sum_neighbours(builder: Any, vector: Any, times: int) -> Any:
 
 
 @intrinsic
-def multiply_add(_: Any, lanes: Any, factor: Any, addend: Any) -> Any:
-    """`lanes * factor + addend`, in one instruction where the CPU has it."""
+def dot(_: Any, weights: Any, array: Any, index: Any, sums: Any) -> Any:
+    """For floats, `sums + weights * array[index]`.
+
+    For int16 in whole registers, `sums + weights[0::2] * array[index] + weights[1::2] * array[index + 1]`, as int32.
+    """
 
     def emit(context: Any, builder: Any, _: Any, values: Any) -> Any:
-        factors = _spread(context, builder, values[1], factor, lanes)
-        return _call_on_floats(builder, "fmuladd", lanes, values[0], factors, values[2])
+        one = builder.load(address(context, builder, array, values[1], values[2], LanesType(sums.dtype, 1)), align=1)
+        factors = builder.bitcast(_shuffle(builder, one, one, [0] * sums.count), values[0].type)
+        if _is_float(sums):
+            return _call_on_floats(builder, "fmuladd", sums, values[0], factors, values[3])
+        if HAS_AVX2:
+            return builder.add(values[3], _x86_call(builder, "pmadd.wd", ir.IntType(32), values[0], factors))
+        wide = ir.VectorType(ir.IntType(32), weights.count)
+        products = builder.mul(builder.sext(values[0], wide), builder.sext(factors, wide))
+        return builder.add(values[3], _sum_neighbours(builder, products, 1))
 
-    return lanes(lanes, factor, addend), emit
-
-
-@intrinsic
-def multiply_pairs(_: Any, lanes: Any, array: Any, index: Any) -> Any:
-    """For int16: `lanes[0::2] * array[index] + lanes[1::2] * array[index + 1]`, as int32."""
-    result = LanesType(types.int32, lanes.count // 2)
-
-    def emit(context: Any, builder: Any, _: Any, values: Any) -> Any:
-        one = LanesType(types.int32, 1)
-        pair = builder.load(address(context, builder, array, values[1], values[2], one), align=2)
-        pairs = builder.bitcast(_shuffle(builder, pair, pair, [0] * result.count), values[0].type)
-        if name := _x86_name(lanes, "pmadd.wd"):
-            return _call(builder, name, context.get_value_type(result), values[0], pairs)
-        wide = ir.VectorType(ir.IntType(32), lanes.count)
-        return _sum_neighbours(builder, builder.mul(builder.sext(values[0], wide), builder.sext(pairs, wide)), 1)
-
-    return result(lanes, array, types.intp), emit
+    return sums(weights, array, types.intp, sums), emit
 
 
 @intrinsic
 def sum_eights(_: Any, lanes: Any) -> Any:
-    """The sum of each eight bytes, as uint64."""
+    """The sum of each eight bytes in whole registers, as uint64."""
     result = LanesType(types.uint64, lanes.count // 8)
 
     def emit(context: Any, builder: Any, _: Any, values: Any) -> Any:
-        target = context.get_value_type(result)
-        if name := _x86_name(lanes, "psad.bw"):
-            return _call(builder, name, target, values[0], ir.Constant(values[0].type, None))
+        if HAS_AVX2:
+            return _x86_call(builder, "psad.bw", ir.IntType(64), values[0], ir.Constant(values[0].type, None))
         wide = builder.zext(values[0], ir.VectorType(ir.IntType(16), lanes.count))
-        return builder.zext(_sum_neighbours(builder, wide, 3), target)
+        return builder.zext(_sum_neighbours(builder, wide, 3), context.get_value_type(result))
 
     return result(lanes), emit
 
@@ -299,6 +295,7 @@ _OPERATIONS: dict[str, list[Any]] = {
     "shr": [operator.rshift],
     "shl": [operator.lshift],
     "and_": [operator.and_],
+    "xor": [operator.xor],
     "or_": [operator.or_, operator.ior],
     "min": [min],
     "max": [max],

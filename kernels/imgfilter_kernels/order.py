@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from imgfilter_kernels.compiler import inlined, kernel
-from imgfilter_kernels.lanes import LANES, Lanes, aligned, any_lane, convert, full, load, store, where
+from imgfilter_kernels.compiler import bare_kernel, inlined
+from imgfilter_kernels.lanes import LANES, Lanes, any_lane, convert, full, load, store, where
 from imgfilter_kernels.sorting import Network, sort_lanes, window_size
 
 Array = NDArray[Any]
@@ -63,31 +63,20 @@ def _weighted_mean(samples: Array, half: int, weights: Array, rounding: float) -
 
 
 @inlined
-def _pad(row: Array, margin: int, step: int, padded: Array) -> None:
-    width = len(row)
+def _pad(image: Array, y: int, margin: int, step: int, ring: Array, slot: int) -> None:
+    """Copy a row into the ring, with its edge samples repeated."""
+    width = image.shape[1]
     for x in range(0, width - LANES + 1, LANES):
-        store(padded, margin + x, load(row, x, LANES))
+        store(ring, slot * ring.shape[1] + margin + x, load(image, y * width + x, LANES))
     for x in range(width - width % LANES, width):
-        padded[margin + x] = row[x]
+        ring[slot, margin + x] = image[y, x]
     for x in range(0, margin, step):
         for channel in range(step):
-            padded[x + channel] = row[channel]
-            padded[margin + width + x + channel] = row[width - step + channel]
+            ring[slot, x + channel] = image[y, channel]
+            ring[slot, margin + width + x + channel] = image[y, width - step + channel]
 
 
-@inlined
-def _put(image: Array, y: int, x: int, lanes: Lanes, spare: Array) -> None:
-    height, width = image.shape
-    # Past a row's end lies the next row, which is written later.
-    if y * width + x + LANES <= height * width:
-        store(image, y * width + x, lanes)
-    else:
-        store(spare, 0, lanes)
-        for lane in range(min(LANES, width - x)):
-            image[y, x + lane] = spare[lane]
-
-
-@kernel
+@bare_kernel
 def filter_image(
     image: Array,
     window: tuple[int, int],
@@ -97,29 +86,26 @@ def filter_image(
     weighted: tuple[Array, float] | None,
     out: Array,
     ranges: Array | None,
+    ring: Array,
+    starts: NDArray[np.intp],
+    samples: Array,
 ) -> None:
     """Filter a 2-D array whose neighbours in a row lie `step` elements apart.
 
     Give either `exact`, the types for sums and quotients of equally weighted integers, or `weighted`, the weights
     and what to add before the result is cut to the image's type. With `exact`, `ranges` takes the least ranges.
+
+    `out` and `ranges` are flat, with a spare vector at the end. `ring` has a padded row and a spare vector for each
+    of the window's rows, and `starts` are the places in it of the first window's samples. Sorting forgets their
+    order, so they hold however the ring has turned. `samples` is scratch space, with a vector for each sample.
     """
     height, width = image.shape
     rows, columns = window
     size = window_size(network, rows * columns)
-    margin = columns // 2 * step
-    ring = np.zeros((rows, width + 2 * margin + LANES), image.dtype)
-    starts = np.empty(size, np.intp)
-    samples = aligned(size * LANES, image.dtype)
     for entering in range(height + rows - 1):
-        _pad(image[min(max(entering - rows // 2, 0), height - 1)], margin, step, ring[entering % rows])
+        _pad(image, min(max(entering - rows // 2, 0), height - 1), columns // 2 * step, step, ring, entering % rows)
         y = entering - rows + 1
-        if y < 0:
-            continue
-        if y == 0:
-            # Sorting forgets the order of the rows, so the ring's turning moves no sample.
-            for k in range(size):
-                starts[k] = k // columns * ring.shape[1] + k % columns * step
-        for x in range(0, width, LANES):
+        for x in range(0, width if y >= 0 else 0, LANES):
             value = lowest = highest = load(ring, x, LANES)
             least = value - value
             for k in range(size):
@@ -133,6 +119,7 @@ def filter_image(
                     value, least = _equal_mean(samples, size // 2, exact[0], exact[1])
                 if weighted is not None:
                     value = where(value != value, value, _weighted_mean(samples, size // 2, weighted[0], weighted[1]))
-            _put(out, y, x, value, samples)
+            # Past a row's end lies the next row, which is written later.
+            store(out, y * width + x, value)
             if ranges is not None:
-                _put(ranges, y, x, least, samples)
+                store(ranges, y * width + x, least)

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from imgfilter_kernels.compiler import kernel
+from imgfilter_kernels.compiler import bare_kernel
 
 
 def as_rows(pixels: NDArray[np.uint8]) -> NDArray[np.uint8]:
@@ -13,29 +13,30 @@ def as_rows(pixels: NDArray[np.uint8]) -> NDArray[np.uint8]:
     return rows
 
 
-@kernel
-def shrink(rows: NDArray[np.uint8], cells: NDArray[np.float32]) -> None:
-    """Fill `cells`, of shape (side, side, 3), with the mean colours of equal areas of `rows`, (height, 3 * width)."""
-    side, height, width = len(cells), rows.shape[0], rows.shape[1] // 3
-    tall, wide = height / side, width / side
-    band = np.empty(3 * width, np.float32)
-    for down in range(side):
-        band[:] = 0
-        for y in range(int(down * tall), min(int((down + 1) * tall) + 1, height)):
-            share, row = np.float32(min(y + 1, (down + 1) * tall) - max(y, down * tall)), rows[y]
-            for at in range(3 * width):
-                band[at] += share * np.float32(row[at])
-        for across in range(side):
-            red = green = blue = 0.0
-            for x in range(int(across * wide), min(int((across + 1) * wide) + 1, width)):
-                part = (min(x + 1, (across + 1) * wide) - max(x, across * wide)) / (tall * wide)
-                red += part * band[3 * x]
-                green += part * band[3 * x + 1]
-                blue += part * band[3 * x + 2]
-            cells[down, across, 0], cells[down, across, 1], cells[down, across, 2] = red, green, blue
+@bare_kernel
+def sum_bands(rows: NDArray[np.uint8], bands: NDArray[np.float32]) -> None:
+    """Add the rows to `bands`, which share the height equally. A row on the border of two is divided between them."""
+    tall = rows.shape[0] / bands.shape[0]
+    for band in range(bands.shape[0]):
+        for y in range(np.int64(band * tall), min(np.int64((band + 1) * tall) + 1, rows.shape[0])):
+            share = np.float32(min(y + 1.0, (band + 1) * tall) - max(y + 0.0, band * tall))
+            for at in range(rows.shape[1]):
+                bands[band, at] += share * np.float32(rows[y, at])
 
 
-@kernel
+def shrink(pixels: NDArray[np.uint8], side: int) -> NDArray[np.float32]:
+    """The mean colours of `side` x `side` equal areas."""
+    height, width = pixels.shape[:2]
+    sum_bands(as_rows(pixels), bands := np.zeros((side, 3 * width), np.float32))
+    borders, columns = (
+        np.arange(side + 1, dtype=np.float32)[:, None] * (width / side),
+        np.arange(width, dtype=np.float32),
+    )
+    shares = np.diff(np.minimum(np.maximum(borders - columns, 0), 1), axis=0) * (side**2 / (height * width))
+    return np.asarray(shares @ bands.reshape(side, width, 3), np.float32)
+
+
+@bare_kernel
 def edge_loss(flat: NDArray[np.uint8], count: int, apart: int, length: int, along: int, step: int, noise: int) -> float:
     """The share of the Sobel gradient along one axis that a blur of three pixels takes away, in the green channel.
 

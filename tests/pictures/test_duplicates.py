@@ -43,9 +43,8 @@ def rank(image, natural_size=None):
 
 def test_shrink_takes_exact_means(dice):
     pixels = dice.integers(0, 256, (*dice.integers(1, 70, 2), 3), np.uint8)
-    shrink(as_rows(pixels), cells := np.empty((16, 16, 3), np.float32))
     enlarged = pixels.repeat(16, 0).repeat(16, 1).reshape(16, len(pixels), 16, -1, 3)
-    assert np.allclose(cells, enlarged.mean(axis=(1, 3)), atol=0.01)
+    assert np.allclose(shrink(pixels, 16), enlarged.mean(axis=(1, 3)), atol=0.01)
 
 
 @pytest.mark.parametrize("photo", PHOTOS[:3])

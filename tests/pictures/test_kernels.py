@@ -5,11 +5,16 @@ import pytest
 from scipy import ndimage
 
 from imgfilter.learned.forest import Forest
-from imgfilter.pictures.survey import survey_page
-from imgfilter_kernels import maps as told
-from imgfilter_kernels.convolution import add_enlarged, convolver
+from imgfilter.learned.layers import Layer
+from imgfilter.pictures.box_features import describe
+from imgfilter.pictures.candidates import Candidates, profiles_of, voted_boxes
+from imgfilter.pictures.features import measure_pixels
+from imgfilter.pictures.sampling import mean_chances
+from imgfilter_kernels.boxes import OVERLAP_FEATURES, group_alike, overlap_features, suppress_overlaps
+from imgfilter_kernels.cells import EDGE_MEASURES, FAINT, MEASURES, STRONG
+from imgfilter_kernels.convolution import MAP_UNIT, add_enlarged
+from imgfilter_kernels.maps import CHANNELS, CORE, CORE_INSET, PICTURE, PROFILE, REACH
 from imgfilter_kernels.regions import region_boxes
-from imgfilter_kernels.rivals import RIVAL_FACTS, choose_boxes, compare_boxes, first_alike
 from imgfilter_kernels.sorting import table
 
 
@@ -32,10 +37,10 @@ def map_of(box, rows=30, columns=40):
     """The map that a perfect network would give for one picture."""
     x, y = np.meshgrid(np.arange(columns) + 0.5, np.arange(rows) + 0.5)
     reach = np.stack([x - box[0] / 8, y - box[1] / 8, box[2] / 8 - x, box[3] / 8 - y], axis=2)
-    maps = np.full((rows, columns, told.CHANNELS), -9, np.float32)
-    maps[..., told.CORE][reach.min(axis=2) > told.CORE_INSET] = maps[..., told.PICTURE][reach.min(axis=2) > 0] = 9
-    maps[..., told.REACH : told.REACH + 4] = np.log(reach.clip(0.01))
-    return maps
+    maps = np.full((rows, columns, CHANNELS), -9, np.float32)
+    maps[..., CORE][reach.min(axis=2) > CORE_INSET] = maps[..., PICTURE][reach.min(axis=2) > 0] = 9
+    maps[..., REACH : REACH + 4] = np.log(reach.clip(0.01))
+    return np.rint(maps * MAP_UNIT).astype(np.int16)
 
 
 def test_networks_sort(random):
@@ -59,12 +64,14 @@ def test_regions(random):
 def test_cells_and_edges(random):
     height, width = random.integers(9, 150, 2)
     pixels = random.choice([0, 1, 3, 30, 200], (height, width, 3), p=[0.8, 0.05, 0.05, 0.05, 0.05]).astype(np.uint8)
-    survey = survey_page(pixels)
-    rows, columns, _ = survey.cells.shape
+    pixels[: height // 2, width // 3 :] = 77
+    features = measure_pixels(pixels)
+    measures = features.cells[1:-1, 1:-1] // 2
+    rows, columns, _ = measures.shape
     page = np.pad(pixels, [(0, rows * 8 - height), (0, columns * 8 - width), (0, 0)], "edge").astype(int)
     across, down = (abs(np.diff(page, axis=axis, prepend=page.take([0], axis))).max(axis=2) for axis in (1, 0))
     grey = page @ [1, 2, 1] // 4
-    ranges = survey.ranges.repeat(2, 0).repeat(2, 1)[:, : columns * 8]
+    ranges = features.ranges.repeat(2, 0).repeat(2, 1)[:, : columns * 8]
 
     def cells(plane):
         return plane.reshape(rows, 8, columns, 8).swapaxes(1, 2)
@@ -77,73 +84,82 @@ def test_cells_and_edges(random):
         23: cells(np.ptp(page, axis=2)).max(axis=(2, 3)),
     }
     for measure, expected in roots.items():
-        assert np.array_equal(survey.cells[..., measure], np.rint(np.sqrt(expected * 255)))
-    assert np.array_equal(survey.cells[..., 28], cells(page[..., 1]).sum(axis=(2, 3)) // 64)
-    assert np.array_equal(survey.cells[..., 31], cells(grey).max(axis=(2, 3)))
-    assert np.array_equal(survey.upright[:, 1, : columns * 8], (across > 20).reshape(rows, 8, -1).sum(axis=1))
-    assert np.array_equal(survey.level[:columns, 0, : rows * 8], (down.T > 2).reshape(columns, 8, -1).sum(axis=1))
+        assert np.array_equal(measures[..., measure], np.rint(np.sqrt(expected * 255)))
+    assert np.array_equal(measures[..., 28], cells(page[..., 1]).sum(axis=(2, 3)) // 64)
+    assert np.array_equal(measures[..., 31], cells(grey).max(axis=(2, 3)))
+    vertical, horizontal = features.edges[:, [STRONG, EDGE_MEASURES + FAINT], : columns * 8].swapaxes(0, 1)
+    assert np.array_equal(vertical, cells(across > 20).sum(axis=2).reshape(rows, -1))
+    assert np.array_equal(horizontal, cells(down > 2).sum(axis=3).reshape(rows, -1))
 
 
-@pytest.mark.parametrize(("side", "stride", "outputs", "block"), [(1, 1, 16, 16), (2, 2, 48, 16), (3, 1, 32, 32)])
-def test_convolution(random, side, stride, outputs, block):
-    source = random.normal(size=(*random.integers(3, 12, 2), 5)).astype(np.float32)
-    window, bias = random.normal(size=(side, side, 5, outputs)), random.normal(size=outputs).astype(np.float32)
-    patches = np.lib.stride_tricks.sliding_window_view(source, (side, side), (0, 1))[::stride, ::stride]
-    expected = (np.einsum("yxcij,ijco->yxo", patches, window) + bias).clip(0)
-    blocks = np.ascontiguousarray(window.reshape(side, -1, outputs // block, block).transpose(2, 0, 1, 3), np.float32)
-    out = np.empty(expected.shape, np.float32)
-    convolver(block)(source, 0, blocks, bias, stride, 0.0, out, 0)
-    np.testing.assert_allclose(out, expected, atol=1e-4)
+@pytest.mark.parametrize(("fixed_point", "tolerance"), [(False, 1e-4), (True, 0.02)])
+@pytest.mark.parametrize(("side", "stride", "outputs"), [(1, 1, 16), (2, 2, 48), (3, 1, 32)])
+def test_convolution(random, side, stride, outputs, fixed_point, tolerance):
+    source = random.integers(-300, 300, (*random.integers(3, 22, 2), 16), np.int16)
+    source[1:, 2:12] = source[1:, 2:3]  # equal windows take a shortcut
+    window, bias = random.normal(size=(outputs, side, side, 16)), random.normal(size=outputs)
+    patches = np.lib.stride_tricks.sliding_window_view(source / MAP_UNIT, (side, side), (0, 1))[::stride, ::stride]
+    expected = (np.einsum("yxcij,oijc->yxo", patches, window) + bias).clip(0)
+    source, unit = (source, MAP_UNIT) if fixed_point else (source / np.float32(MAP_UNIT), 1)
+    out = np.empty(expected.shape, source.dtype)
+    Layer(window, bias, rectified=True, fixed_point=fixed_point).fill(out, 0, source, 0)
+    np.testing.assert_allclose(out / unit, expected, atol=tolerance)
 
 
 def test_enlarging(random):
-    fine, coarse = random.random((8, 6, 32), np.float32), random.random((5, 4, 32), np.float32)
+    fine, coarse = (random.integers(0, 999, shape, np.int16) for shape in ((8, 6, 32), (5, 4, 32)))
     expected = fine.copy()
     expected[1:-1, 1:-1] += coarse[1:-1, 1:-1].repeat(2, 0).repeat(2, 1)
     add_enlarged(fine, coarse)
     assert np.array_equal(fine, expected)
 
 
+def test_mean_chances(random):
+    maps = random.integers(-2000, 2000, (20, 25, CHANNELS), np.int16)
+    corners = random.integers(-3, 20, (30, 2))
+    rectangles = np.hstack([corners, corners + random.integers(1, 14, (30, 2))])
+    chances = np.pad((maps / MAP_UNIT / 8 + 0.5).clip(0, 1), [(3, 20), (3, 20), (0, 0)])
+    expected = [chances[y0:y1, x0:x1].mean(axis=(0, 1)) for x0, y0, x1, y1 in rectangles + 3]
+    np.testing.assert_allclose(mean_chances(maps, rectangles), expected, atol=1e-5)
+
+
 def test_a_perfect_map_votes_for_its_picture_and_describes_it(random):
     box = np.hstack([random.integers(2, 8, 2), random.integers(18, 28, 2)]) * 8
-    maps, boxes = map_of(box), np.array([box, [0, 0, 8, 8]])
-    assert told.voted_boxes(maps, 0.0, 0.7).tolist() == [box.tolist()]
-    shares = np.empty(2, np.float32)
-    told.picture_shares(maps, boxes, shares)
-    np.testing.assert_allclose(shares, [1, 0], atol=1e-6)
-    inside, sides = np.zeros((2, told.INSIDE_FACTS), np.float32), np.zeros((2, 4, told.SIDE_FACTS), np.float32)
-    told.describe_boxes(maps, np.full((30, 40, 32), 7, np.uint8), boxes, inside, sides)
-    np.testing.assert_allclose(inside[0, [told.PICTURE, told.REACH, -1]], [1, 7, 1], atol=1e-5)
-    np.testing.assert_allclose(sides[0, :, [0, 1, 3]], [[0] * 4, [1] * 4, [0] * 4], atol=1e-5)
+    maps, left_half = map_of(box), [*box[:2], (box[0] + box[2]) // 2, box[3]]
+    assert voted_boxes(maps).tolist() == [box.tolist()]
+    features, boxes = measure_pixels(np.full((240, 320, 3), 7, np.uint8)), np.array([[0, 0, 8, 8], box, left_half])
+    rows = describe(features, maps, Candidates(boxes, np.ones((3, 1))), np.ones((3, 4, 1), np.float32), 1)
+    np.testing.assert_allclose(rows[:, PICTURE], [0, 1, 1], atol=1e-5)
+    np.testing.assert_allclose(rows[:, REACH + MEASURES - 1], 7)
+    np.testing.assert_allclose(rows[1:, REACH + MEASURES + 6], [1, 0.5], atol=0.01)  # how well the votes agree
 
 
 def test_profiles_show_each_side_where_it_is(random):
     box = np.hstack([random.integers(8, 60, 2), random.integers(150, 230, 2)])
     pixels = np.zeros((240, 320, 3), np.uint8)
     pixels[box[1] : box[3], box[0] : box[2]] = 200
-    survey, inward = survey_page(pixels), random.integers(-7, 8, 4)
-    profiles = np.empty((1, 4, told.PROFILE, told.CHANNELS), np.float32)
-    rough = np.array([box - inward * [1, 1, -1, -1]])
-    told.side_profiles(map_of(box), survey.upright, survey.level, (320, 240), rough, profiles)
-    assert np.array_equal(profiles[0, :, :, 1].argmax(axis=1), told.PROFILE // 2 + inward)
+    inward = random.integers(-7, 8, 4)
+    profiles = profiles_of(measure_pixels(pixels), map_of(box), np.array([box - inward * [1, 1, -1, -1]]))
+    assert np.array_equal(profiles[..., STRONG].argmax(axis=1), PROFILE // 2 + inward)
 
 
 def test_like_boxes(random):
     boxes, expected = random_boxes(random), []
     for k, box in enumerate(boxes):
         expected.append(next((j for j in range(k) if expected[j] == j and abs(boxes[j] - box).max() <= 4), k))
-    assert first_alike(boxes, 4).tolist() == expected
+    group_alike(boxes, 4, firsts := np.arange(len(boxes)))
+    assert firsts.tolist() == expected
 
 
-def test_twins(random):
+def test_boxes_of_one_size(random):
     boxes = random_boxes(random)
-    merit, facts = random.random(len(boxes), np.float32), np.zeros((len(boxes), RIVAL_FACTS), np.float32)
-    compare_boxes(boxes, merit, facts)
-    for box, found in zip(boxes, facts[:, 5], strict=True):
-        twins = [
+    merit, found_features = random.random(len(boxes), np.float32), np.zeros((len(boxes), OVERLAP_FEATURES), np.float32)
+    overlap_features(boxes, merit, found_features)
+    for box, found in zip(boxes, found_features[:, 5], strict=True):
+        alike = [
             np.array_equal(b[2:] - b[:2], box[2:] - box[:2]) and shared(b, box) <= 0.3 * shared(b, b) for b in boxes
         ]
-        assert found == pytest.approx(merit[twins].sum(), abs=1e-4)
+        assert found == pytest.approx(merit[alike].sum(), abs=1e-4)
 
 
 def test_choosing(random):
@@ -153,7 +169,8 @@ def test_choosing(random):
     for k in order:
         if all(shared(boxes[k], boxes[j]) <= 0.3 * min(areas[k], areas[j]) for j in taken):
             taken.append(k)
-    assert np.flatnonzero(choose_boxes(boxes, order, 0.3)).tolist() == sorted(taken)
+    suppress_overlaps(boxes, order, 0.3, is_taken := np.zeros(len(boxes), bool))
+    assert np.flatnonzero(is_taken).tolist() == sorted(taken)
 
 
 def test_trees(random):

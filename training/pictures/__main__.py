@@ -17,11 +17,11 @@ import numpy as np
 import torch
 
 from imgfilter.pictures.detector import WEIGHTS
+from imgfilter.pictures.features import measure_pixels
 from imgfilter.pictures.network import Networks
-from imgfilter.pictures.survey import Separator, survey_page
 from training.pictures.choosing import Mapped, box_examples, fit_judges, fit_sides, side_examples
 from training.pictures.mapping import fit_mapping, samples_of
-from training.pictures.pages import FOLDS, SEPARATORS, Page, alter, read_pages
+from training.pictures.pages import FOLDS, Page, alter, read_pages
 
 ALL = FOLDS
 """The fold that no site is in."""
@@ -37,12 +37,12 @@ def kept(path: Path, fit: Callable[[], dict]) -> dict:
     return dict(np.load(path))
 
 
-def fit_maps(pages: list[Page], work: Path, effort: float, separate: Separator) -> list[dict]:
+def fit_maps(pages: list[Page], work: Path, effort: float) -> list[dict]:
     """One network learns from the sites outside the corpus, and each fold's goes on from there."""
 
     @cache
     def samples():
-        return [sample for page in pages for sample in samples_of(page, separate)]
+        return [sample for page in pages for sample in samples_of(page)]
 
     def fit_base():
         outside = [sample for sample in samples() if sample.page.fold is None]
@@ -59,14 +59,14 @@ def fit_maps(pages: list[Page], work: Path, effort: float, separate: Separator) 
     return [kept(work / f"map-{fold}.npz", lambda fold=fold: tune(fold)) for fold in range(ALL + 1)]
 
 
-def mapped_pages(pages: list[Page], networks: list[Networks], separate: Separator) -> Iterator[tuple[int, Mapped]]:
+def mapped_pages(pages: list[Page], networks: list[Networks]) -> Iterator[tuple[int, Mapped]]:
     for number, page in enumerate(pages):
         fold = number % FOLDS if page.fold is None else page.fold
         dice, pixels = random.Random(number), page.pixels()
         for view in range(VIEWS[page.kind]):
             altered, changed = alter(page, pixels, dice) if view else (page, pixels)
-            survey = survey_page(changed, separate)
-            yield fold, Mapped(altered, survey, networks[fold].map_page(survey.cells))
+            features = measure_pixels(changed)
+            yield fold, Mapped(altered, features, networks[fold].map_page(features.cells))
 
 
 def main() -> None:
@@ -75,18 +75,16 @@ def main() -> None:
     parser.add_argument("work", type=Path)
     parser.add_argument("--more", type=Path, action="append", default=[])
     parser.add_argument("--effort", type=float, default=1, help="scales the number of training steps")
-    parser.add_argument("--filter", choices=SEPARATORS, default="order", help="for comparisons")
     parser.add_argument("--install", action="store_true", help="make the result the package's detector")
     arguments = parser.parse_args()
     torch.set_num_threads(1)
     work, pages = arguments.work, read_pages(arguments.screenshots, arguments.more)
-    separate = SEPARATORS[arguments.filter]
 
-    maps = fit_maps(pages, work, arguments.effort, separate)
+    maps = fit_maps(pages, work, arguments.effort)
 
     @cache
     def sides():
-        mapped = mapped_pages(pages, list(map(Networks, maps)), separate)
+        mapped = mapped_pages(pages, list(map(Networks, maps)))
         return [(each.page, *side_examples(each)) for _, each in mapped]
 
     def place_sides(fold):
@@ -97,7 +95,7 @@ def main() -> None:
         for fold, mapping in enumerate(maps)
     ]
     networks = list(map(Networks, weights))
-    boxes = [box_examples(each, networks[fold]) for fold, each in mapped_pages(pages, networks, separate)]
+    boxes = [box_examples(each, networks[fold]) for fold, each in mapped_pages(pages, networks)]
     for fold in range(ALL + 1):
         folder = work / ("all" if fold == ALL else f"fold-{fold}")
         folder.mkdir(exist_ok=True)

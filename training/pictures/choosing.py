@@ -8,10 +8,12 @@ from torch.nn import functional
 
 from bench.picture_scores import areas, intersections, overlaps
 from imgfilter.learned.forest import Forest
-from imgfilter.pictures.candidates import describe, place, profiles_of, propose
+from imgfilter.pictures.box_features import describe
+from imgfilter.pictures.candidates import place, profiles_of, propose
 from imgfilter.pictures.detector import LEAST_PROPOSAL, guess_scale
+from imgfilter.pictures.features import PixelFeatures
 from imgfilter.pictures.network import SIDE_LAYERS, Networks
-from imgfilter.pictures.survey import Survey
+from imgfilter_kernels.convolution import MAP_UNIT
 from imgfilter_kernels.maps import CHANNELS, PROFILE
 from training.boosting import fit_forest
 from training.pictures.layers import Layers
@@ -27,19 +29,19 @@ class Mapped:
     """A page, mapped by a network that has not seen its site if the corpus has that site."""
 
     page: Page
-    survey: Survey
+    features: PixelFeatures
     maps: np.ndarray
 
 
 def side_examples(mapped: Mapped) -> tuple[np.ndarray, np.ndarray]:
     """The profiles of rough sides that have their true side in reach, and its place."""
-    rough = propose(mapped.survey, mapped.maps, LEAST_PROPOSAL).boxes
+    rough = propose(mapped.features, mapped.maps, LEAST_PROPOSAL).boxes
     truth = np.vstack([mapped.page.pictures, [0, 0, 1, 1]])
     likeness = overlaps(rough, truth)
     rough, nearest = rough[likeness.max(axis=1) > 0.55], truth[likeness.argmax(axis=1)[likeness.max(axis=1) > 0.55]]
     places = ((nearest - rough) * [1, 1, -1, -1]).astype(int) + PLACES // 2
     reached = (places >= 0) & (places < PLACES)
-    return profiles_of(mapped.survey, mapped.maps, rough)[reached].astype(np.float16), places[reached]
+    return profiles_of(mapped.features, mapped.maps, rough)[reached.ravel()], places[reached]
 
 
 def fit_sides(examples: list[tuple[Page, np.ndarray, np.ndarray]], steps: int) -> dict:
@@ -51,7 +53,7 @@ def fit_sides(examples: list[tuple[Page, np.ndarray, np.ndarray]], steps: int) -
 
     def next_loss():
         batch = next(order)
-        odds = profiles[batch].float()[None].permute(0, 3, 1, 2)
+        odds = profiles[batch][None].permute(0, 3, 1, 2) / MAP_UNIT
         for name in SIDE_LAYERS:
             odds = layers(name, odds)
         # A side that is one pixel off is nearly as good.
@@ -68,13 +70,13 @@ class Described:
     page: Page
     scale: int
     boxes: np.ndarray
-    facts: np.ndarray
+    rows: np.ndarray
 
 
 def box_examples(mapped: Mapped, networks: Networks) -> Described:
-    survey, maps, scale = mapped.survey, mapped.maps, guess_scale(mapped.maps)
-    placed, side_facts = place(survey, maps, propose(survey, maps, LEAST_PROPOSAL), networks)
-    return Described(mapped.page, scale, placed.boxes, describe(survey, maps, placed, side_facts, scale))
+    features, maps, scale = mapped.features, mapped.maps, guess_scale(mapped.maps)
+    placed, side_features = place(features, maps, propose(features, maps, LEAST_PROPOSAL), networks)
+    return Described(mapped.page, scale, placed.boxes, describe(features, maps, placed, side_features, scale))
 
 
 def fit_judges(examples: list[Described]) -> tuple[Forest, Forest]:
@@ -85,9 +87,9 @@ def fit_judges(examples: list[Described]) -> tuple[Forest, Forest]:
         likeness.append(overlaps(boxes, page.pictures).max(axis=1, initial=0))
         doubtful = (intersections(boxes, page.ignore).sum(axis=1) > 0.7 * areas(boxes)) & (likeness[-1] < 0.5)
         worth.append(np.where(doubtful, 0.02, 1) * WORTH[page.kind])
-    facts, likeness, worth = map(np.concatenate, ([example.facts for example in examples], likeness, worth))
+    rows, likeness, worth = map(np.concatenate, ([example.rows for example in examples], likeness, worth))
     settings = {"learning_rate": 0.06, "feature_fraction": 0.15, "min_data_in_leaf": 40, "lambda_l2": 10, "max_bin": 63}
     return (
-        fit_forest(facts, ((likeness - 0.45) / 0.25).clip(0, 1), worth, trees=350, depth=7, **settings),
-        fit_forest(facts, ((likeness - 0.8) / 0.18).clip(0, 1), worth, trees=350, depth=7, **settings),
+        fit_forest(rows, ((likeness - 0.45) / 0.25).clip(0, 1), worth, trees=350, depth=7, **settings),
+        fit_forest(rows, ((likeness - 0.8) / 0.18).clip(0, 1), worth, trees=350, depth=7, **settings),
     )

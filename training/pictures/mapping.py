@@ -7,8 +7,8 @@ import numpy as np
 import torch
 from torch.nn import functional
 
-from imgfilter.pictures.network import CELL_UNIT, LAST_LAYER, see_cells
-from imgfilter.pictures.survey import Separator, survey_page
+from imgfilter.pictures.features import measure_pixels
+from imgfilter.pictures.network import LAST_LAYER, u_net
 from imgfilter_kernels.cells import CELL, MEASURES
 from imgfilter_kernels.maps import CORE, CORE_INSET, PICTURE, REACH, SCALE, SIDES, TEXT
 from training.pictures.layers import Layers
@@ -53,11 +53,11 @@ def _painted(boxes: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
     return mask
 
 
-def samples_of(page: Page, separate: Separator) -> list[Sample]:
+def samples_of(page: Page) -> list[Sample]:
     dice, pixels, samples = random.Random(page.path.name), page.pixels(), []
     for copy in range(COPIES[page.kind]):
         altered, changed = alter(page, pixels, dice) if copy else (page, pixels)
-        cells = survey_page(changed, separate).cells
+        cells = (measure_pixels(changed).cells[1:-1, 1:-1] >> 1).astype(np.uint8)
         samples.append(
             Sample(altered, cells, _painted(altered.text, cells.shape), _painted(altered.ignore, cells.shape))
         )
@@ -102,8 +102,8 @@ def _crop(sample: Sample, size: tuple[int, int], dice: random.Random, cells: np.
         near[COUNTS] = np.where(depth > -1.5, np.clip(25 / area**0.5, 0.6, 3), near[COUNTS])
 
 
-def _loss(told: torch.Tensor, target: torch.Tensor) -> torch.Tensor:
-    odds, reach, scale, _ = told.split([REACH, 4, 1, told.shape[1] - SCALE - 1], dim=1)
+def _loss(said: torch.Tensor, target: torch.Tensor) -> torch.Tensor:
+    odds, reach, scale, _ = said.split([REACH, 4, 1, said.shape[1] - SCALE - 1], dim=1)
     worth = torch.tensor([3, 2, 3, 3, 3, 3, 0.5]).view(1, -1, 1, 1) * target[:, COUNTS : COUNTS + 1]
     loss = functional.binary_cross_entropy_with_logits(odds, target[:, :REACH], worth) * REACH
     found, true = reach.clamp(max=6).exp(), target[:, REACH : REACH + 4] + 0.01
@@ -130,10 +130,10 @@ def fit_mapping(samples: list[Sample], mix: dict[str, float], steps: int, rate: 
         for k, kind in enumerate(dice.choices(kinds, [mix[kind] for kind in kinds], k=BATCH)):
             _crop(dice.choice(pools[kind]), size, dice, cells[k], target[k])
         with torch.autocast("cpu", torch.bfloat16):
-            maps = torch.from_numpy(cells).permute(0, 3, 1, 2).bfloat16() / CELL_UNIT
-            seen = see_cells(maps, layers, lambda fine, coarse: fine + functional.interpolate(coarse, scale_factor=2))
-            told = layers(LAST_LAYER, seen)
-        return _loss(told.contiguous().float(), torch.from_numpy(target))
+            maps = torch.from_numpy(cells).permute(0, 3, 1, 2).bfloat16() / 128
+            seen = u_net(maps, layers, lambda fine, coarse: fine + functional.interpolate(coarse, scale_factor=2))
+            said = layers(LAST_LAYER, seen)
+        return _loss(said.contiguous().float(), torch.from_numpy(target))
 
     layers.fit(next_loss, steps, rate)
     return layers.arrays()

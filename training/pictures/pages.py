@@ -10,21 +10,11 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
+from bench.picture_scores import as_boxes
 from imgfilter.images import load_pixels
-from imgfilter.pictures.order import value_and_range
 
 FOLDS = 4
 LEAST_SIDE = 44
-
-
-def _median(grey: np.ndarray, window: tuple[int, int]) -> tuple[np.ndarray, np.ndarray]:
-    """A plain median has no second output."""
-    import cv2
-
-    return cv2.medianBlur(grey, window[0]), np.zeros_like(grey)
-
-
-SEPARATORS = {"order": value_and_range, "median": _median}
 
 
 @dataclass(frozen=True)
@@ -43,10 +33,6 @@ class Page:
         return load_pixels(self.path)
 
 
-def _boxes(boxes) -> np.ndarray:
-    return np.array(boxes, float).reshape(-1, 4)
-
-
 def read_pages(corpus: Path, more: list[Path]) -> list[Page]:
     """Kinds are "corpus", "real" and "generated". Sites are dealt to folds in the order of their checksums."""
     labels = {
@@ -60,9 +46,9 @@ def read_pages(corpus: Path, more: list[Path]) -> list[Page]:
             "corpus" if path.parent == corpus else "generated" if label["site"].startswith("generated") else "real",
             folds.get(label["site"]),
             label["scale"],
-            _boxes([picture["box"] for picture in label["pictures"]]),
-            _boxes(label["ignore"]),
-            _boxes(label["text"]),
+            as_boxes([picture["box"] for picture in label["pictures"]]),
+            as_boxes(label["ignore"]),
+            as_boxes(label["text"]),
         )
         for path, label in labels.items()
     ]
