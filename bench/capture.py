@@ -18,9 +18,8 @@ from bench.measuring import ROOT, corpus_parser, print_table, seconds
 from bench.peers import screenshots
 from bench.picture_scores import TIGHT, Tally
 from imgfilter import Extractor, Options, extract, find_pictures
+from imgfilter.capture import Opener
 from imgfilter.model import Page
-from imgfilter.render.login import Login
-from imgfilter.render.renderer import Renderer
 from imgfilter.sources import as_source
 from training.pictures.labelling import label_of
 from training.pictures.rendering import Screen, offline_browser, render
@@ -36,17 +35,17 @@ for (let i = 0; i < 24; i++) document.body.insertAdjacentHTML("beforeend",
 def capture(urls: Sequence[str]) -> None:
     """Load and settle each page, read its layout, and take and decode its screenshot."""
     options = Options()
-    renderer = Renderer(options, Login(options))
+    opener = Opener(options)
 
     def one(url: str) -> None:
         page = as_source(url, options).open()
         assert isinstance(page, Page)
-        with renderer.open(page) as view:
-            view.screenshot()
+        with opener.open("page", page) as capture:
+            capture.screenshot()
 
     with ThreadPoolExecutor(AT_A_TIME) as pool:
         list(pool.map(one, urls))
-    renderer.close()
+    opener.close()
 
 
 def command(urls: Sequence[str]) -> None:

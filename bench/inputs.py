@@ -10,8 +10,9 @@ import numpy as np
 from PIL import Image
 
 from bench.measuring import ROOT
-from imgfilter import Picture, Record
+from imgfilter import Picture, Record, clean
 from imgfilter.model import OUTPUT_MARKER
+from imgfilter.record import PixelsFile
 from imgfilter.store import RECORDS
 
 SAMPLES = ROOT / "samples"
@@ -57,16 +58,33 @@ def write_screenshots(folder: Path, count: int) -> list[Path]:
     return paths
 
 
-def write_output(folder: Path, count: int) -> Path:
-    """An output folder of pages with 300 words and one picture each. All name the same file."""
-    dice, pixels = np.random.default_rng(0), np.asarray(Image.open(SAMPLES / "pages" / "photos" / "cat.jpg"))
-    line, files = Record(source="", pictures=[Picture(box=(0, 0, 451, 300), score=1, pixels=pixels)]).pack("page")
+def write_output(folder: Path, count: int, pictures: int = 1) -> Path:
+    """An output folder of pages with 300 words and that many pictures each. One picture in ten is a duplicate."""
+    dice, crop = np.random.default_rng(0), PixelsFile(np.asarray(Image.open(SAMPLES / "pages" / "photos" / "cat.jpg")))
+    picture = Picture(box=(0, 0, 451, 300), score=1, crop=crop)
+    line, files = Record(source="", pictures=[picture], article=clean("<p>A page.")).pack("page")
     (folder / "page").mkdir(parents=True)
     (folder / OUTPUT_MARKER).touch()
     for name, data in files.items():
         (folder / name).write_bytes(data)
+
+    def entry(number: int) -> dict:
+        """Only the first has a file that exists."""
+        return line["pictures"][0] | {
+            "file": f"page/{number + 1:03}.png",
+            "duplicate_of": f"page/{number // 2 + 1:03}.png" if number % 10 == 9 else None,
+            "size": dice.integers(48, 1000, 2).tolist(),
+            "role": "content" if number % 3 else "logo",
+            "sharpness": round(dice.random(), 3),
+            "alt": prose(dice, 5),
+        }
+
     with (folder / RECORDS).open("w") as records:
         for number in range(count):
-            text = {"title": prose(dice, 6), "text": "\n\n".join(prose(dice, 75) for _ in range(4))}
-            records.write(json.dumps(line | {"source": f"{number}.html", "article": text}) + "\n")
+            text = {"title": prose(dice, 6), "text": "\n\n".join(prose(dice, 75) for _ in range(4)), "language": "en"}
+            own = {
+                "pictures": [entry(number * pictures + at) for at in range(pictures)],
+                "article": line["article"] | text,
+            }
+            records.write(json.dumps(line | own | {"source": f"{number}.html"}) + "\n")
     return folder

@@ -4,16 +4,14 @@ import time
 import tracemalloc
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from contextlib import closing
 from pathlib import Path
 from statistics import fmean, median
 from typing import Any
 
 from bench.measuring import corpus_parser, print_table, seconds
 from bench.segment_scores import segment_score, segments_of
+from imgfilter.capture import Opener
 from imgfilter.options import Options
-from imgfilter.render.login import Login
-from imgfilter.render.renderer import Renderer
 from imgfilter.sources import as_source
 from imgfilter.subpages import SubPage, split_page
 from imgfilter.subpages.assembly import least_area
@@ -75,21 +73,22 @@ def speed(corpus: Path) -> Iterator[list[str]]:
     options = Options(offline=True, timeout=120, max_height=2_000_000)
     inputs = {"corpus pages, median": sorted(corpus.glob("pages/*.mhtml"))}
     inputs |= {f"{count:,} blocks": [many_blocks(count)] for count in (500, 5000)}
-    with closing(Renderer(options, Login(options))) as renderer:
+    with Opener(options) as opener:
         for name, sources in inputs.items():
             rows, splits = [], []
             for source in sources:
                 start = time.perf_counter()
-                with renderer.open(as_source(source, options).open()) as view:
-                    view.screenshot()
+                with opener.open("page", as_source(source, options).open()) as capture:
+                    capture.screenshot()
                     capture = time.perf_counter() - start
                     times = [
-                        seconds(lambda m=m: split_page(view.looks(), view.url, view, SCREEN, m), 1) for m in _METHODS
+                        seconds(lambda m=m, c=capture: split_page(c.styled_layout(), c.url, c, SCREEN, m), 1)
+                        for m in _METHODS
                     ]
-                    layout = view.looks()
+                    layout = capture.styled_layout()
                     tracemalloc.start()
-                    splits.append(split_page(layout, view.url, view, SCREEN))
-                    split_page(layout, view.url, view, SCREEN, "classic")
+                    splits.append(split_page(layout, capture.url, capture, SCREEN))
+                    split_page(layout, capture.url, capture, SCREEN, "classic")
                     rows.append([capture, *times, times[0] / capture, tracemalloc.get_traced_memory()[1] / 2**20])
                     tracemalloc.stop()
             *figures, memory = map(median, zip(*rows, strict=True))

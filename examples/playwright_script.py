@@ -13,5 +13,5 @@ from imgfilter.render import find_browser
 with sync_playwright() as playwright, Collector("imgfilter-out") as collector:
     page = playwright.chromium.launch(executable_path=find_browser()).new_page()
     for url in sys.argv[1:]:
-        line = collector.add_page(page, page.goto(url))
-        print(line["source"], line["status"], len(line["pictures"]))
+        record = collector.add_page(page, page.goto(url))
+        print(record.source, record.status, len(record.pictures))

@@ -4,6 +4,7 @@ import os
 import shutil
 import subprocess
 import sys
+from contextlib import closing
 from dataclasses import dataclass
 from importlib.util import find_spec
 
@@ -16,6 +17,9 @@ EXTRAS = {
     "ocr": ("rapidocr", "text in screenshots"),
     "topics": ("sklearn", "training of topic models"),
     "scrapy": ("scrapy", "the Scrapy add-on"),
+    "vision": ("transformers", "choosing pictures by what they show"),
+    "pdf": ("pypdfium2", "PDF files"),
+    "s3": ("s3fs", "inputs and output on S3"),
     "cluster": ("distributed", "Dask clusters"),
 }
 
@@ -44,6 +48,20 @@ def browser() -> Need:
     download = [[sys.executable, "-m", "playwright", "install", "--only-shell", "chromium"]]
     found = str(path) if path and _output(str(path), "--version") is not None else None
     return Need("browser", "pages (screenshots need none)", found, [download, *_system_recipes(fonts=False)])
+
+
+def confinement() -> str:
+    """Start the browser as a run would, and say how well it is kept from this machine."""
+    from imgfilter.net.login import Login
+    from imgfilter.net.network import Network
+    from imgfilter.options import Options
+    from imgfilter.render.browser import Browser
+
+    with closing(Network(Options(offline=True), Login(Options()))) as network:
+        started = Browser(network)
+        network.loop.on_close(started.close)
+        network.loop.run(started.start())
+    return f"{'ok' if started.confinement.has_sandbox else 'note':9}sandbox: the browser runs {started.confinement}"
 
 
 def chinese_fonts() -> Need:

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import hashlib
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Literal, TypeAlias
+from typing import TYPE_CHECKING, Literal, TypeAlias, TypedDict
 
 if TYPE_CHECKING:
     import numpy as np
@@ -12,6 +13,9 @@ if TYPE_CHECKING:
 
 Box: TypeAlias = tuple[int, int, int, int]
 """(x0, y0, x1, y1) in image pixels, ends exclusive."""
+
+Size: TypeAlias = tuple[int, int]
+"""(width, height) in pixels."""
 
 Pixels: TypeAlias = "NDArray[np.uint8]"
 """An RGB image of shape (height, width, 3)."""
@@ -32,59 +36,58 @@ MAX_RESOURCE_BYTES = 48 << 20
 """The largest HTML or other file that is handed to the browser, whose messages cannot hold much more."""
 
 
+class WarcOrigin(TypedDict):
+    """The WARC record that a page comes from."""
+
+    file: str
+    record_id: str
+    date: str | None
+
+
 @dataclass(frozen=True)
 class Resource:
-    """A file as a page loads it. Header names are in lower case."""
+    """A file as a page loads it. Header names are in lower case, and a line break parts a repeated header's values."""
 
     body: bytes = field(repr=False)
     content_type: str = ""
     headers: Mapping[str, str] = field(default_factory=dict, repr=False)
-
-
-@dataclass(frozen=True, kw_only=True)
-class Picture:
-    """A picture on a page. `score` is the confidence, from 0 to 1, that `box` is a picture.
-
-    The fields from `url` on come from a page's layout, so they are None on a screenshot. `natural_size` is the
-    (width, height) of the picture's own file, and `original` is that file, if originals were asked for.
-    """
-
-    box: Box
-    score: float
-    pixels: Pixels | None = field(default=None, repr=False, compare=False)
-    url: str | None = None
-    alt: str | None = None
-    caption: str | None = None
-    link: str | None = None
-    natural_size: tuple[int, int] | None = None
-    role: Role | None = None
-    original: Resource | None = field(default=None, repr=False, compare=False)
-
-    def _repr_png_(self) -> bytes | None:
-        """Show the picture in a notebook."""
-        if self.pixels is None:
-            return None
-        from PIL import Image
-
-        return Image.fromarray(self.pixels)._repr_png_()
+    status: int = 200
+    is_truncated: bool = False
 
 
 @dataclass(frozen=True, kw_only=True)
 class Page:
-    """A page that is ready to be opened: what a source hands to the browser.
-
-    With neither `document` nor `mhtml`, it is fetched from `url`. `lookup` gives the resource at a URL, or None
-    if the source lacks it; that is then asked of the network, if `online`. `fetched` says that the page came
-    from the web, so that its opt-outs apply.
-    """
+    """A page that is ready to be opened. With neither `document` nor `mhtml`, it is fetched from `url`."""
 
     name: str
-    url: str | None
+    url: str | None = field(repr=False)
     document: Resource | None = None
-    mhtml: bytes | None = field(default=None, repr=False)
     lookup: Callable[[str], Resource | None] | None = None
+    """Gives the source's own answer to a URL, or to a `request_key`, or else None."""
     online: bool = True
+    """Whether what the source lacks is asked of the network."""
     fetched: bool = False
+    """Whether the page came from the web, so that its opt-outs apply and it may be an error page."""
+    mhtml: bytes | None = field(default=None, repr=False)
+    """The archive that the page is in."""
+    is_snapshot: bool = False
+    """Whether Chromium saved that archive, and so can open it by itself."""
+    is_named: bool = True
+    """Whether the user named its host, which may then be private."""
+    is_listed: bool = False
+    """Whether its URL comes from a list, so that robots.txt applies."""
+    requested: str | None = field(default=None, repr=False)
+    """The URL that a crawler asked for, if a redirect led from there to `url`."""
+    caption: str | None = None
+    """What a list says of the URL, should that be a picture's."""
+
+    @property
+    def web_url(self) -> str | None:
+        return self.url if self.url and self.url.lower().startswith(("http:", "https:")) else None
+
+    @property
+    def is_remote(self) -> bool:
+        return not (self.document or self.mhtml)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -102,7 +105,7 @@ class Element:
     url: str | None = None
     alt: str | None = None
     link: str | None = None
-    natural_size: tuple[int, int] | None = None
+    natural_size: Size | None = None
     is_sprite: bool = False
 
 
@@ -123,3 +126,8 @@ class Layout:
     elements: tuple[Element, ...] = field(repr=False)
     lines: tuple[Box, ...] = field(repr=False)
     missing: frozenset[str] = field(repr=False)
+
+
+def request_key(method: str, url: str, body: bytes) -> str:
+    """What `Page.lookup` is asked for: a GET request's URL, and any other's with its method and a hash of its body."""
+    return url if method == "GET" else f"{url}#{method}:{hashlib.sha256(body).hexdigest()[:16]}"

@@ -3,11 +3,14 @@
 import math
 import os
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass, field, fields, replace
+from functools import lru_cache
 from numbers import Integral
 from typing import Any, Literal, TypeVar, get_args, get_origin
 from urllib.parse import urlsplit
 
+from imgfilter.credentials import masked_url
 from imgfilter.errors import ArgumentError
 
 T = TypeVar("T")
@@ -39,7 +42,17 @@ class Options:
     content_only: bool = _option(False, "Pictures", "Leave out logos, icons, advertisements and decoration.")
     originals: bool = _option(False, "Pictures", "Also save the file that the page loaded for each picture.")
     ignore_opt_out: bool = _option(
-        False, "Pictures", "Keep the pictures of a fetched page that says noai, noimageai or noimageindex."
+        False, "Pictures", "Keep the pictures of a fetched page that opts out, as by noai or tdm-reservation."
+    )
+
+    where: str | None = _option(
+        None, "Pictures", "Keep only pictures that satisfy this, as in 'role:content width>=256'.", metavar="CONDITION"
+    )
+    likeness: float | None = _option(
+        None, "Pictures", "How like its phrase a picture must be for `shows:`, from 0 to 1; 0.5 by default."
+    )
+    vision_model: str | None = _option(
+        None, "Pictures", "The model for `shows:`: a name on the Hugging Face hub, or a folder.", metavar="NAME"
     )
 
     query: str | None = _option(None, "Text", "Keep only pages whose text satisfies this Boolean query.")
@@ -54,7 +67,7 @@ class Options:
     )
 
     skip_duplicates: bool = _option(False, "Batches", "Write no files for duplicate pages and pictures.")
-    per_host: int = _option(2, "Batches", "The most pages of one host that are open at a time.", neutral=True)
+    per_host: int = _option(2, "Batches", "The most pages or downloads of one host at a time.", neutral=True)
     retries: int = _option(2, "Batches", "How often a URL is tried again after a network fault.", neutral=True)
     ignore_robots: bool = _option(False, "Batches", "Open a list's URLs even if robots.txt forbids it.", neutral=True)
 
@@ -69,6 +82,7 @@ class Options:
         None, "Inputs", "The address of HTML that comes as a string or on standard input.", metavar="URL"
     )
 
+    no_browser: bool = _option(False, "Pages", "Take text and pictures from the HTML as it is stored or served.")
     viewport: str | None = _option(
         None, "Pages", f"The window in CSS pixels: {_DESKTOP} by default, and {_PHONE} on a phone.", metavar="WxH"
     )
@@ -84,11 +98,19 @@ class Options:
 
     offline: bool = _option(False, "Network", "Make no network request.")
     allow_private: bool = _option(False, "Network", "Let pages reach loopback and private addresses.")
+    fetch_missing: bool = _option(False, "Network", "Let an archived page load from the network what it lacks.")
     header: tuple[str, ...] = _option(
-        (), "Network", "A header for the site of each URL given. Repeatable.", metavar="'NAME: VALUE'", secret=True
+        (), "Network", "A header for one site; see --login-site. Repeatable.", metavar="'NAME: VALUE'", secret=True
     )
     cookie: tuple[str, ...] = _option(
-        (), "Network", "A cookie for the site of each URL given. Repeatable.", metavar="NAME=VALUE", secret=True
+        (), "Network", "A cookie for one site; see --login-site. Repeatable.", metavar="NAME=VALUE", secret=True
+    )
+    login_site: str | None = _option(
+        None,
+        "Network",
+        "The site that gets --header and --cookie, if the inputs are on several.",
+        metavar="URL|HOST",
+        neutral=True,
     )
     storage_state: str | None = _option(
         None, "Network", "A login: Playwright's storage state, or a cookies.txt.", metavar="FILE", secret=True
@@ -111,6 +133,12 @@ class Options:
             raise ArgumentError("category needs a model; `imgfilter train` makes one")
         self._check_numbers()
         self._check_network()
+        if self.no_browser and self.keep_page:
+            raise ArgumentError("no_browser takes no screenshot, so it cannot go with keep_page")
+        if self.offline and self.fetch_missing:
+            raise ArgumentError("offline makes no request, so it cannot go with fetch_missing")
+        if self.likeness is not None and not 0 <= self.likeness <= 1:
+            raise ArgumentError(f"likeness must be from 0 to 1, not {self.likeness!r}")
         if self.text_only and (self.keep_page or self.originals):
             raise ArgumentError("text_only opens no browser, so it cannot go with keep_page or originals")
 
@@ -136,6 +164,9 @@ class Options:
         if self.base_url and not _is_url(self.base_url, ("http", "https")):
             raise ArgumentError("base_url must be an http:// or https:// URL")
 
+        if (site := self.login_site) and not _is_url(site if "://" in site else f"http://{site}", ("http", "https")):
+            raise ArgumentError("login_site must be a host, or an http:// or https:// URL")
+
     @property
     def window(self) -> tuple[int, int]:
         """The viewport's (width, height)."""
@@ -149,7 +180,22 @@ class Options:
 
     def to_json(self) -> dict[str, Any]:
         """The settings that a record may hold: all but the secret ones."""
-        return {each.name: getattr(self, each.name) for each in fields(self) if not each.metadata.get("secret")}
+        settings = {name: getattr(self, name) for name in _PUBLIC_SETTINGS}
+        return settings | {name: masked_url(url) for name in ("base_url", "login_site") if (url := settings[name])}
+
+    @staticmethod
+    def from_json(stored: Mapping[str, Any]) -> "Options":
+        known = ((name, stored[name]) for name in _PUBLIC_SETTINGS if name in stored)
+        return _stored_options(tuple((name, tuple(value) if type(value) is list else value) for name, value in known))
+
+
+_PUBLIC_SETTINGS = [each.name for each in fields(Options) if not each.metadata.get("secret")]
+
+
+@lru_cache(64)
+def _stored_options(settings: tuple[tuple[str, Any], ...]) -> Options:
+    """Most records of a folder have the same options, which need be checked only once."""
+    return Options(**dict(settings))
 
 
 def read_window(window: object, name: str) -> tuple[int, int]:

@@ -1,4 +1,4 @@
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
-RECORD_VERSION = 1
+RECORD_VERSION = 2
 """The version of a line in records.jsonl."""

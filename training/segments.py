@@ -6,7 +6,6 @@ python -m training.segments CORPUS
 import argparse
 import json
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import closing
 from dataclasses import dataclass
 from difflib import SequenceMatcher
 from itertools import pairwise
@@ -16,11 +15,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from imgfilter.capture import Opener
 from imgfilter.learned.forest import Forest
 from imgfilter.model import Layout, Pixels, Resource
 from imgfilter.options import Options
-from imgfilter.render.login import Login
-from imgfilter.render.renderer import Renderer
 from imgfilter.sources import as_source
 from imgfilter.subpages.assembly import least_area, read_atoms
 from imgfilter.subpages.atoms import Atoms
@@ -53,12 +51,12 @@ class MarkedPage:
 
 def marked_pages(corpus: Path) -> Iterator[MarkedPage]:
     options = Options(offline=True)
-    with closing(Renderer(options, Login(options))) as renderer:
+    with Opener(options) as opener:
         for path in sorted(corpus.glob("segments/*.json")):
-            with renderer.open(as_source(path.with_suffix(".mhtml"), options).open()) as view:
-                layout = view.looks()
-                files = view.files(wanted_files(clean(layout.html).tree, layout).values())
-                yield MarkedPage(layout, view.url, files, json.loads(path.read_bytes()))
+            with opener.open("page", as_source(path.with_suffix(".mhtml"), options).open()) as capture:
+                layout = capture.styled_layout()
+                files = capture.files(wanted_files(clean(layout.html).tree, layout).values())
+                yield MarkedPage(layout, capture.url, files, json.loads(path.read_bytes()))
 
 
 def examples_of(page: MarkedPage) -> Examples:

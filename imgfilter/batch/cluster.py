@@ -7,35 +7,33 @@ import tempfile
 import threading
 import time
 import uuid
-import warnings
 from collections import deque
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from imgfilter.errors import ArgumentError, ImgfilterError, SetupError
+from imgfilter.batch.dask import connect
+from imgfilter.causes import Cause
+from imgfilter.errors import ImgfilterError, SetupError
 from imgfilter.options import Options
 from imgfilter.pipeline import Extractor
-from imgfilter.pipeline.work import Outcome, failure, work
-from imgfilter.sources.bundle import PageBundle, bundle
+from imgfilter.pipeline.extractor import Outcome
+from imgfilter.pipeline.work import failure, work
 from imgfilter.store import Task
-from imgfilter.version import __version__
 
-_Load = NDArray[np.uint8]
+_Payload = NDArray[np.uint8]
 
 _SHIPPED = ("model", "storage_state")
-_PARCELS_PER_THREAD, _LEAST_PARCELS = 3, 4
-_PARCEL_SECONDS, _PARCEL_INPUTS, _PARCEL_BYTES = 1, 32, 16 << 20  # the most that goes into one
+_GROUPS_PER_THREAD, _LEAST_GROUPS = 3, 4
+_GROUP_SECONDS, _GROUP_INPUTS, _GROUP_BYTES = 1, 32, 16 << 20  # the most that goes into one
 _MOST_BYTES = 1 << 30  # of inputs under way, which the scheduler holds in memory
 _MOST_ROUNDS = 8  # of opening a page with the files that it asked for the last time
 _RECOUNT_SECONDS = 5
-_CONNECTING_SECONDS = 10
 
 _extractors: dict[str, Extractor] = {}
 """On a worker, each running job's extractor."""
@@ -43,7 +41,7 @@ _lock = threading.Lock()
 
 
 @dataclass
-class _Trip:
+class _Attempt:
     """A task on the cluster. `known` are the URLs that went with it, or None if it has no files to look up."""
 
     task: Task
@@ -53,55 +51,43 @@ class _Trip:
 
 
 @dataclass
-class _Parcel:
-    """The trips of one Dask task, which costs us several times what an input does."""
+class _Group:
+    """The inputs that go as one Dask task, since a task costs the client several times what an input does."""
 
-    trips: list[_Trip] = field(default_factory=list)
-    loads: list[_Load] = field(default_factory=list)
+    attempts: list[_Attempt] = field(default_factory=list)
+    payloads: list[_Payload] = field(default_factory=list)
     size: int = 0
-    is_trial: bool = False
+    is_isolated: bool = False
     """It holds one input alone, to learn whether that is what killed workers."""
 
 
 class Cluster:
     def __init__(self, options: Options, address: str) -> None:
-        try:
-            from distributed import Client
-        except ImportError as error:
-            raise SetupError("--scheduler needs Dask: pip install 'imgfilter[cluster]'") from error
         self._options, self._address, self._job = options, address, uuid.uuid4().hex
-        try:
-            self._client: Any = Client(address, timeout=_CONNECTING_SECONDS, set_as_default=False)
-        except (OSError, ValueError) as error:
-            raise ArgumentError(f"no Dask scheduler answers at {address}: {error}") from error
-        warnings.filterwarnings("ignore", "Sending large graph")  # scattered data would die with its worker
-        self._open, self._suspects = _Parcel(), deque[_Trip]()
-        self._sent: dict[Any, _Parcel] = {}
-        self._seconds_each: float = _PARCEL_SECONDS
+        self._client = connect(address)
+        self._open, self._suspects = _Group(), deque[_Attempt]()
+        self._sent: dict[Any, _Group] = {}
+        self._seconds_each: float = _GROUP_SECONDS
         self._ended = queue.SimpleQueue[Any]()
         self._bytes, self._counted = 0, -float("inf")
         self._threads: int | None = None
-        for worker, found in self._client.run(version, "imgfilter", on_error="return").items():
-            if found != __version__:
-                self._client.close()
-                raise SetupError(f"the worker {worker} needs imgfilter {__version__}; install it there")
         files = {name: Path(path).expanduser().read_bytes() for name in _SHIPPED if (path := getattr(options, name))}
         self._setup = self._client.submit(bytes, pickle.dumps((options, files)), key=f"imgfilter-setup-{self._job}")
 
     def has_room(self, task: Task) -> bool:
         self._count_threads()
-        room = max(_PARCELS_PER_THREAD * (self._threads or 0), _LEAST_PARCELS)
+        room = max(_GROUPS_PER_THREAD * (self._threads or 0), _LEAST_GROUPS)
         return len(self._sent) < room and self._bytes < _MOST_BYTES
 
     def submit(self, task: Task) -> None:
-        self._add(_Trip(task))
+        self._add(_Attempt(task))
 
     def collect(self, timeout: float) -> list[tuple[Task, Outcome]]:
         self._check_connection()
         self._count_threads()
         self._send_open()
-        if self._suspects and not any(parcel.is_trial for parcel in self._sent.values()):
-            self._open.is_trial = True
+        if self._suspects and not any(group.is_isolated for group in self._sent.values()):
+            self._open.is_isolated = True
             self._add(self._suspects.popleft())
             self._send_open()
         try:
@@ -125,42 +111,42 @@ class Cluster:
                 logging.getLogger("imgfilter").warning("The cluster has no worker. Waiting for one.")
             self._threads, self._counted = threads, time.monotonic()
 
-    def _add(self, trip: _Trip) -> None:
-        source, parcel = bundle(trip.task.source, trip.asked, text_only=self._options.text_only), self._open
-        trip.known = set(source.files) if isinstance(source, PageBundle) else None
-        parcel.trips.append(trip)
-        parcel.loads.append(_load((source, trip.task.folder)))
-        parcel.size += len(parcel.loads[-1])
-        if (
-            len(parcel.trips) >= min(_PARCEL_INPUTS, _PARCEL_SECONDS / self._seconds_each)
-            or parcel.size > _PARCEL_BYTES
-        ):
+    def _add(self, attempt: _Attempt) -> None:
+        source, group = attempt.task.source.portable(attempt.asked, self._options), self._open
+        attempt.known = None if source.carried is None else set(source.carried)
+        group.attempts.append(attempt)
+        group.payloads.append(_payload(source))
+        group.size += len(group.payloads[-1])
+        if len(group.attempts) >= min(_GROUP_INPUTS, _GROUP_SECONDS / self._seconds_each) or group.size > _GROUP_BYTES:
             self._send_open()
 
     def _send_open(self) -> None:
-        if not self._open.trips:
+        if not self._open.attempts:
             return
-        parcel, self._open = self._open, _Parcel()
+        group, self._open = self._open, _Group()
         key = f"imgfilter-{uuid.uuid4().hex}"
-        future = self._client.submit(_work, self._job, self._setup, *parcel.loads, key=key)
-        parcel.loads.clear()
-        self._sent[future] = parcel
-        self._bytes += parcel.size
+        future = self._client.submit(_work, self._job, self._setup, *group.payloads, key=key)
+        group.payloads.clear()
+        self._sent[future] = group
+        self._bytes += group.size
         future.add_done_callback(self._ended.put)
 
     def _unpack(self, future: Any) -> Iterator[tuple[Task, Outcome]]:
         from distributed import KilledWorker
 
-        parcel = self._sent.pop(future)
-        self._bytes -= parcel.size
+        group = self._sent.pop(future)
+        self._bytes -= group.size
         try:
             seconds, outcomes = pickle.loads(future.result().data)
         except KilledWorker:  # Dask has tried several, and blames all that they held
-            if parcel.is_trial:
-                task = parcel.trips[0].task
-                yield task, failure(task.source, self._options, "crash", "its workers died; it may need more memory")
+            if group.is_isolated:
+                task = group.attempts[0].task
+                yield (
+                    task,
+                    failure(task.source, self._options, Cause.CRASH, "its workers died; it may need more memory"),
+                )
             else:
-                self._suspects += parcel.trips
+                self._suspects += group.attempts
             return
         except ImgfilterError:
             raise
@@ -168,40 +154,40 @@ class Cluster:
             self._check_connection()
             raise SetupError(f"the cluster failed ({error!r}); the same command goes on from here") from error
         self._seconds_each = (self._seconds_each + seconds) / 2
-        for trip, outcome in zip(parcel.trips, outcomes, strict=True):
-            if self._lacked_files(trip, outcome):
-                self._add(trip)
+        for attempt, outcome in zip(group.attempts, outcomes, strict=True):
+            if self._lacked_files(attempt, outcome):
+                self._add(attempt)
             else:
-                yield trip.task, outcome
+                yield attempt.task, outcome
 
-    def _lacked_files(self, trip: _Trip, outcome: Outcome) -> bool:
+    def _lacked_files(self, attempt: _Attempt, outcome: Outcome) -> bool:
         """Whether the page asked for files that we have and did not send."""
-        trip.rounds += 1
-        trip.asked |= outcome.asked
-        if trip.known is None or outcome.asked <= trip.known or trip.rounds >= _MOST_ROUNDS:
+        attempt.rounds += 1
+        attempt.asked |= outcome.asked
+        if attempt.known is None or outcome.asked <= attempt.known or attempt.rounds >= _MOST_ROUNDS:
             return False
-        fuller = bundle(trip.task.source, outcome.asked)
-        return isinstance(fuller, PageBundle) and any(fuller.files[url] for url in outcome.asked - trip.known)
+        fuller = attempt.task.source.portable(outcome.asked, self._options).carried
+        return fuller is not None and any(fuller.get(url) for url in outcome.asked - attempt.known)
 
     def _check_connection(self) -> None:
         if self._client.status != "running":
             raise SetupError(f"the scheduler at {self._address} is gone; the same command goes on from here")
 
 
-def _load(value: object) -> _Load:
+def _payload(value: object) -> _Payload:
     """Dask neither looks into an array nor copies it."""
     return np.frombuffer(pickle.dumps(value), np.uint8)
 
 
-def _work(job: str, setup: bytes, *loads: _Load) -> _Load:
+def _work(job: str, setup: bytes, *payloads: _Payload) -> _Payload:
     """On a worker: the seconds that an input took, and the outcomes."""
     with _lock:
         if job not in _extractors:
             _extractors[job] = _extractor(*pickle.loads(setup))
         extractor = _extractors[job]
     began = time.perf_counter()
-    outcomes = [work(extractor, *pickle.loads(load.data)) for load in loads]
-    return _load(((time.perf_counter() - began) / len(outcomes), outcomes))
+    outcomes = [work(extractor, pickle.loads(each.data)) for each in payloads]
+    return _payload(((time.perf_counter() - began) / len(outcomes), outcomes))
 
 
 def _extractor(options: Options, files: dict[str, bytes]) -> Extractor:

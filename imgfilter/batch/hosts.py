@@ -1,22 +1,17 @@
 """When a URL may be opened: a few at a time on each host, and after a pause when its server is in trouble."""
 
-import random
 import time
 from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from imgfilter.addresses import host_of
 from imgfilter.batch.workers import Workers
+from imgfilter.causes import Cause
+from imgfilter.net.responses import MAX_PAUSE_SECONDS, pause_after
 from imgfilter.options import Options
-from imgfilter.pipeline.work import Outcome, failure
-from imgfilter.sources import UrlSource
+from imgfilter.pipeline.extractor import Outcome
+from imgfilter.pipeline.work import failure
 from imgfilter.store import Task
-
-MAX_PAUSE_SECONDS = 300
-
-_PASSING = frozenset({"network", "proxy", *(f"HTTP {status}" for status in (408, 429, 500, 502, 503, 504))})
-_FIRST_PAUSE_SECONDS = 1
 
 
 @dataclass
@@ -44,13 +39,12 @@ class Hosts:
         """Start what may start, and give the tasks that have ended for good."""
         ended = list(self._start())
         for task, outcome in self._workers.collect(0 if ended else timeout):
-            if not (isinstance(task.source, UrlSource) and self._tries_again(task, outcome)):
+            if not (task.source.host and self._tries_again(task, outcome)):
                 ended.append((task, outcome))
         return ended
 
     def _host(self, task: Task) -> _Host:
-        assert isinstance(task.source, UrlSource)
-        return self._hosts.setdefault(host_of(task.source.url), _Host())
+        return self._hosts.setdefault(task.source.host or "", _Host())
 
     def _start(self) -> Iterator[tuple[Task, Outcome]]:
         now = time.monotonic()
@@ -61,7 +55,7 @@ class Hosts:
         for name, host in list(self._hosts.items()):
             while host.waiting and host.resting > now + MAX_PAUSE_SECONDS:
                 task, detail = host.waiting.popleft(), f"{name} asked for {host.resting - now:,.0f} s; run again later"
-                yield task, failure(task.source, self._options, "host is resting", detail)
+                yield task, failure(task.source, self._options, Cause.HOST_RESTING, detail)
             while host.waiting and host.resting <= now and host.running < self._options.per_host:
                 if not self._workers.has_room(host.waiting[0]):
                     return
@@ -74,13 +68,12 @@ class Hosts:
         host, now = self._host(task), time.monotonic()
         host.running -= 1
         failures = self._failures.pop(task.key, 0)
-        if outcome.packed.line["cause"] not in _PASSING:
+        if not (outcome.record.cause and outcome.record.cause.is_transient):
             return False
-        asked = outcome.retry_after or 0
+        asked = outcome.record.retry_after or 0
         host.resting = max(host.resting, now + asked)
         if failures >= self._options.retries or asked > MAX_PAUSE_SECONDS:
             return False
         self._failures[task.key] = failures + 1
-        pause = min(_FIRST_PAUSE_SECONDS * 2**failures * random.uniform(1, 1.25), MAX_PAUSE_SECONDS)
-        self._retries.append((now + pause, task))
+        self._retries.append((now + pause_after(failures + 1), task))
         return True

@@ -1,10 +1,10 @@
-"""Results go into the folder in the order of their inputs, so that a duplicate's original does not depend on luck."""
+"""Results go into the folder in the order of their inputs, so that two runs write the same records.jsonl."""
 
 import time
 from collections import OrderedDict
 from collections.abc import Iterator
 
-from imgfilter.pipeline.work import Outcome
+from imgfilter.pipeline.extractor import Outcome
 from imgfilter.store import Task
 
 # Past these, a slow input is overtaken.
@@ -20,6 +20,9 @@ class InOrder:
 
     def expect(self, task: Task) -> None:
         self._queue[task.key] = None
+
+    def drop(self, task: Task) -> None:
+        self._queue.pop(task.key, None)
 
     def put(self, task: Task, outcome: Outcome) -> None:
         if task.key in self._queue:
@@ -42,4 +45,4 @@ class InOrder:
 
 
 def _size(outcome: Outcome) -> int:
-    return sum(map(len, outcome.packed.files.values()))
+    return sum(len(file.body) for file in outcome.record.files())

@@ -8,42 +8,64 @@ import threading
 from collections import deque
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
+from enum import Enum, auto
 from functools import partial
 from multiprocessing.connection import Connection, wait
+from pathlib import Path
 
 from imgfilter.batch.memory import keep_freed_memory
+from imgfilter.causes import Cause
 from imgfilter.options import Options
 from imgfilter.pipeline import Extractor
-from imgfilter.pipeline.work import Outcome, failure, work
-from imgfilter.sources import FileSource, UrlSource
+from imgfilter.pipeline.extractor import Outcome
+from imgfilter.pipeline.work import failure, work
 from imgfilter.store import Task
 
-# Pages spend half their time waiting. A browser is dear to start, so one serves two cores.
+# Pages spend half their time waiting. A browser is slow to start, so one serves two cores.
 _PAGES_PER_CORE, _CORES_PER_BROWSER = 2, 2
 _QUEUED = 2  # tasks that only compute: one at work, and the next at hand
 _CLOSING_SECONDS = 8
 
 
+class _Kind(Enum):
+    """What a task spends its time on."""
+
+    COMPUTING = auto()
+    RENDERING = auto()
+    DOWNLOADING = auto()
+    DOWNLOADING_FILES = auto()
+    """A stored page that asks for many files at once."""
+
+
+# How many tasks of a kind one worker has under way.
+_THREADS = {
+    _Kind.COMPUTING: 1,
+    _Kind.RENDERING: _PAGES_PER_CORE * _CORES_PER_BROWSER,
+    _Kind.DOWNLOADING: 128,
+    _Kind.DOWNLOADING_FILES: 16,
+}
+
+
 class _Worker:
-    def __init__(self, options: Options, others: list[Connection]) -> None:
+    def __init__(self, options: Options, shared_folder: Path, others: list[Connection]) -> None:
         # A fork starts with our imports done, but is safe only on Linux and while we have no other thread.
         forks = sys.platform == "linux" and threading.active_count() == 1
         context = multiprocessing.get_context("fork") if forks else multiprocessing.get_context("spawn")
         self.pipe, far_end = context.Pipe()
         inherited = [*others, self.pipe] if forks else []
-        self.process = context.Process(target=_serve, args=(far_end, options, inherited), daemon=True)
+        self.process = context.Process(target=_serve, args=(far_end, options, shared_folder, inherited), daemon=True)
         self.process.start()
         far_end.close()
         self.tasks: dict[int, Task] = {}
-        self.is_on_trial = False
+        self.is_isolated = False
         """It runs one task alone, to learn whether that is what killed another worker."""
 
 
 class Processes:
     """Up to `jobs` workers, each started when it is first needed."""
 
-    def __init__(self, options: Options, jobs: int) -> None:
-        self._options, self._jobs = options, jobs
+    def __init__(self, options: Options, jobs: int, shared_folder: Path) -> None:
+        self._options, self._jobs, self._shared_folder = options, jobs, shared_folder
         self._workers: dict[int, _Worker] = {}
         self._suspects = deque[Task]()
 
@@ -62,15 +84,15 @@ class Processes:
             try:
                 number, outcome = worker.pipe.recv()
             except (EOFError, OSError):
-                ended += self._bury(self._workers.pop(place))
+                ended += self._remove_dead(self._workers.pop(place))
                 continue
             if isinstance(outcome, BaseException):
                 raise outcome
             ended.append((worker.tasks.pop(number), outcome))
-            worker.is_on_trial = False
+            worker.is_isolated = False
         for place in range(self._jobs):
             if self._suspects and not self._load(place):
-                self._send(place, self._suspects.popleft()).is_on_trial = True
+                self._send(place, self._suspects.popleft()).is_isolated = True
         return ended
 
     def close(self) -> None:
@@ -80,53 +102,57 @@ class Processes:
             worker.process.join(_CLOSING_SECONDS)
             worker.process.kill()
 
-    def _waits(self, task: Task) -> bool:
-        """Whether the task waits for a browser or a server."""
-        if self._options.text_only:
-            return isinstance(task.source, UrlSource)
-        return not (isinstance(task.source, FileSource) and task.source.is_screenshot)
+    def _kind_of(self, task: Task) -> _Kind:
+        if task.source.needs_browser(self._options):
+            return _Kind.RENDERING
+        if not task.source.may_download(self._options):
+            return _Kind.COMPUTING
+        return _Kind.DOWNLOADING if task.source.host else _Kind.DOWNLOADING_FILES
 
     def _load(self, place: int) -> int:
         return len(self._workers[place].tasks) if place in self._workers else 0
 
     def _place_for(self, task: Task) -> int | None:
-        room = dict.fromkeys(range(self._jobs), _QUEUED)
-        if self._waits(task):
+        kind = self._kind_of(task)
+        room = dict.fromkeys(range(self._jobs), max(_THREADS[kind], _QUEUED))
+        if kind == _Kind.RENDERING:
             places = range(0, self._jobs, _CORES_PER_BROWSER)
             room = {place: _PAGES_PER_CORE * min(_CORES_PER_BROWSER, self._jobs - place) for place in places}
-        on_trial = {place for place, worker in self._workers.items() if worker.is_on_trial}
-        free = (place for place in room if self._load(place) < room[place] and place not in on_trial)
+        isolated = {place for place, worker in self._workers.items() if worker.is_isolated}
+        free = (place for place in room if self._load(place) < room[place] and place not in isolated)
         return min(free, key=self._load, default=None)
 
     def _send(self, place: int, task: Task) -> _Worker:
         if place not in self._workers:
-            self._workers[place] = _Worker(self._options, [worker.pipe for worker in self._workers.values()])
+            self._workers[place] = _Worker(
+                self._options, self._shared_folder, [worker.pipe for worker in self._workers.values()]
+            )
         worker = self._workers[place]
         worker.tasks[id(task)] = task
         with suppress(OSError):  # it has died, which collect finds
-            worker.pipe.send((id(task), task.source, task.folder, self._waits(task)))
+            worker.pipe.send((id(task), task.source, self._kind_of(task)))
         return worker
 
-    def _bury(self, worker: _Worker) -> list[tuple[Task, Outcome]]:
+    def _remove_dead(self, worker: _Worker) -> list[tuple[Task, Outcome]]:
         worker.pipe.close()
         worker.process.kill()
         worker.process.join()
-        if not worker.is_on_trial:
+        if not worker.is_isolated:
             self._suspects += worker.tasks.values()
             return []
         detail = f"its worker died twice (exit code {worker.process.exitcode}); it may need more memory"
-        return [(task, failure(task.source, self._options, "crash", detail)) for task in worker.tasks.values()]
+        return [(task, failure(task.source, self._options, Cause.CRASH, detail)) for task in worker.tasks.values()]
 
 
-def _serve(pipe: Connection, options: Options, inherited: list[Connection]) -> None:
+def _serve(pipe: Connection, options: Options, shared_folder: Path, inherited: list[Connection]) -> None:
     """Work until the parent hangs up or dies."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
     for end in inherited:
         end.close()
     keep_freed_memory()
-    extractor, sender = Extractor(options), ThreadPoolExecutor(1)
-    pools = {False: ThreadPoolExecutor(1), True: ThreadPoolExecutor(_PAGES_PER_CORE * _CORES_PER_BROWSER)}
+    extractor, sender = Extractor(options, shared_folder=shared_folder), ThreadPoolExecutor(1)
+    pools = {kind: ThreadPoolExecutor(threads) for kind, threads in _THREADS.items()}
 
     def answer(number: int, done: Future[Outcome]) -> None:
         try:
@@ -139,8 +165,8 @@ def _serve(pipe: Connection, options: Options, inherited: list[Connection]) -> N
 
     with suppress(EOFError, OSError):
         while True:
-            number, source, folder, waits = pipe.recv()
-            job = pools[waits].submit(work, extractor, source, folder)
+            number, source, kind = pipe.recv()
+            job = pools[kind].submit(work, extractor, source)
             job.add_done_callback(partial(answer_soon, number))
     extractor.close()
     os._exit(0)  # without waiting for threads whose results nobody wants

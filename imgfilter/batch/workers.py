@@ -2,7 +2,7 @@
 
 from typing import Protocol
 
-from imgfilter.pipeline.work import Outcome
+from imgfilter.pipeline.extractor import Outcome
 from imgfilter.store import Task
 
 

@@ -1,15 +1,16 @@
 import shlex
 import subprocess
 import sys
+from typing import Annotated
 
-import click
+import typer
 
 from imgfilter.cli.terminal import say, show
 
 
-@click.command()
-@click.option("--fix", is_flag=True, help="Install a missing browser and Chinese fonts.")
-def doctor(fix: bool) -> None:
+def doctor(
+    fix: Annotated[bool, typer.Option("--fix", help="Install a missing browser and Chinese fonts.")] = False,
+) -> None:
     """Say what is missing on this machine, and how to get it."""
     from imgfilter import machine
 
@@ -28,6 +29,8 @@ def doctor(fix: bool) -> None:
         else:
             ways = "\n      or ".join(map(_spelled, need.recipes))
             show(f"missing  {need.name}, for {need.purpose}" + (f"\n     run {ways}" if ways else ""))
+    if essentials[0].found:
+        show(machine.confinement())
     sys.exit(0 if all(need.found for need in essentials) else 1)
 
 

@@ -1,32 +1,32 @@
 import re
 from fractions import Fraction
 from pathlib import Path
+from typing import Annotated
 
-import click
+import typer
 
-from imgfilter.cli.settings import PATH
 from imgfilter.cli.terminal import say
 from imgfilter.errors import ArgumentError
 
 
-@click.command("filter")
-@click.argument("image", type=PATH)
-@click.option("--output", "-o", type=PATH, required=True, help="The image to write; its suffix sets the format.")
-@click.option("--size", metavar="N|HxW", default="9", help="An odd length, or a 2-D window such as 7x7.")
-@click.option("--axis", type=click.Choice([0, 1]), help="For a length: 1 along rows (the default), 0 along columns.")
-@click.option("--iterations", metavar="N", default=1, help="How often to filter.")
-@click.option("--weights", metavar="LIST", help="The weights of a run's samples, such as 1/4,1/2,1/4 for size 5.")
-@click.option("--grey", is_flag=True, help="Filter the brightness, not each channel.")
-@click.option("--threshold", metavar="LEVEL|otsu", help="Filter the brightness, and make it black and white.")
 def filter_image(
-    image: Path,
-    output: Path,
-    size: str,
-    axis: int | None,
-    iterations: int,
-    weights: str | None,
-    grey: bool,
-    threshold: str | None,
+    image: Annotated[Path, typer.Argument(readable=False)],
+    output: Annotated[
+        Path, typer.Option("--output", "-o", readable=False, help="The image to write; its suffix sets the format.")
+    ],
+    size: Annotated[str, typer.Option(metavar="N|HxW", help="An odd length, or a 2-D window such as 7x7.")] = "9",
+    axis: Annotated[
+        int | None,
+        typer.Option(metavar="0|1", min=0, max=1, help="For a length: 1 along rows (the default), 0 along columns."),
+    ] = None,
+    iterations: Annotated[int, typer.Option(metavar="N", help="How often to filter.")] = 1,
+    weights: Annotated[
+        str | None, typer.Option(metavar="LIST", help="The weights of a run's samples, such as 1/4,1/2,1/4 for size 5.")
+    ] = None,
+    grey: Annotated[bool, typer.Option("--grey", help="Filter the brightness, not each channel.")] = False,
+    threshold: Annotated[
+        str | None, typer.Option(metavar="LEVEL|otsu", help="Filter the brightness, and make it black and white.")
+    ] = None,
 ) -> None:
     """Run the order filter alone on an image.
 

@@ -1,36 +1,51 @@
-"""Command-line options: those made from the fields of `Options`, and how the help groups them."""
+"""The options that several commands share, and how the help groups them."""
 
+import inspect
 from collections.abc import Callable
 from dataclasses import Field, fields
 from functools import wraps
 from itertools import groupby
-from pathlib import Path
-from typing import Any, Literal, get_args, get_origin
+from typing import Annotated, Any, Literal, TypeAlias, get_origin
 
-import click
+import typer
+from typer.core import TyperCommand
 
 from imgfilter.options import Options
 
-Function = Callable[..., None]
+Function: TypeAlias = Callable[..., None]
 
-PATH = click.Path(path_type=Path, readable=False)  # what reads it says what is wrong
+_CHOICE = "Choosing"
+_MEANINGS = {each.name: each.metadata["help"] for each in fields(Options)}
+
+Folder = Annotated[str, typer.Argument(metavar="DIR", help="A folder, or an address, that `imgfilter extract` wrote.")]
+Where = Annotated[str | None, typer.Option(metavar="CONDITION", help=_MEANINGS["where"], rich_help_panel=_CHOICE)]
+Duplicates = Annotated[
+    bool, typer.Option("--duplicates", help="Keep duplicate pages and pictures.", rich_help_panel=_CHOICE)
+]
+Image = Annotated[
+    Literal["crop", "original"],
+    typer.Option(help="Take a picture's own file, where it was saved, in place of its crop.", rich_help_panel=_CHOICE),
+]
+Likeness = Annotated[float | None, typer.Option(metavar="N", help=_MEANINGS["likeness"], rich_help_panel=_CHOICE)]
+Sort = Annotated[Literal["input", "likeness"], typer.Option(help="The order of the pictures.", rich_help_panel=_CHOICE)]
+VisionModel = Annotated[
+    str | None, typer.Option(metavar="NAME", help=_MEANINGS["vision_model"], rich_help_panel=_CHOICE)
+]
+Scheduler = Annotated[str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask cluster.")]
 
 
-class Flag(click.Option):
-    """An option that the help lists under `heading`."""
+class Command(TyperCommand):
+    """Lists the options under their panels' headings in plain help too."""
 
-    def __init__(self, *names: Any, heading: str, **traits: Any) -> None:
-        super().__init__(*names, **traits)
-        self.heading = heading
+    def format_options(self, ctx: Any, formatter: Any) -> None:
+        def heading_of(parameter: Any) -> str:
+            return str(getattr(parameter, "rich_help_panel", None) or f"{parameter.param_type_name.title()}s")
 
-
-class Command(click.Command):
-    def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        flags = [each for each in self.get_params(ctx) if isinstance(each, click.Option)]
-        flags.sort(key=lambda flag: isinstance(flag, Flag))
-        for heading, group in groupby(flags, lambda flag: getattr(flag, "heading", "Options")):
+        listed = [each for each in self.get_params(ctx) if getattr(each, "help", None)]
+        order = list(dict.fromkeys(["Arguments", "Options", *map(heading_of, listed)]))
+        for heading, group in groupby(sorted(listed, key=lambda each: order.index(heading_of(each))), heading_of):
             with formatter.section(heading):
-                formatter.write_dl([row for flag in group if (row := flag.get_help_record(ctx))], col_max=26)
+                formatter.write_dl([row for each in group if (row := each.get_help_record(ctx))], col_max=26)
 
 
 def with_options(*chosen: str) -> Callable[[Function], Function]:
@@ -43,27 +58,24 @@ def with_options(*chosen: str) -> Callable[[Function], Function]:
             options = Options(**{setting.name: arguments.pop(setting.name) for setting in settings})
             command(options=options, **arguments)
 
-        flagged: Function = run
-        for setting in reversed(settings):
-            flagged = _flag(setting)(flagged)
-        return flagged
+        own = [each for each in inspect.signature(command).parameters.values() if each.name != "options"]
+        parameters = [*own, *map(_parameter, settings)]
+        run.__dict__["__signature__"] = inspect.Signature(parameters)  # which typer reads
+        run.__annotations__ = {each.name: each.annotation for each in parameters}
+        return run
 
     return decorate
 
 
-def _flag(setting: Field[Any]) -> Callable[[Function], Function]:
-    name, traits = setting.name.replace("_", "-"), setting.metadata
-    kind: dict[str, Any] = {"multiple": get_origin(setting.type) is tuple}
-    if setting.type is bool:
-        kind = {"is_flag": True}
-    elif get_origin(setting.type) is Literal:
-        kind = {"type": click.Choice(get_args(setting.type))}
-    return click.option(
+def _parameter(setting: Field[Any]) -> inspect.Parameter:
+    name, traits, is_repeatable = setting.name.replace("_", "-"), setting.metadata, get_origin(setting.type) is tuple
+    option = typer.Option(
         f"--{name}/--no-{name}" if setting.default is True else f"--{name}",
-        cls=Flag,
-        heading=traits["group"],
-        default=setting.default,
         help=traits["help"],
-        metavar=traits.get("metavar", "N" if setting.type in (int, float) else None),
-        **kind,
+        metavar=traits.get("metavar", "N" if setting.type in (int, float, float | None) else None),
+        rich_help_panel=traits["group"],
+    )
+    kind, default = (list[str] | None, None) if is_repeatable else (setting.type, setting.default)
+    return inspect.Parameter(
+        setting.name, inspect.Parameter.KEYWORD_ONLY, default=default, annotation=Annotated[kind, option]
     )

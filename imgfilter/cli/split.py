@@ -1,26 +1,27 @@
 import sys
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Literal
 
-import click
+import typer
 
-from imgfilter.cli.settings import PATH, Command, with_options
+from imgfilter.cli.settings import with_options
 from imgfilter.cli.terminal import counted, say
 from imgfilter.options import Options
 
 
-@click.command(cls=Command)
-@click.argument("page")
-@click.option("--output", "-o", metavar="DIR", type=PATH, default="imgfilter-split", help="The folder to write.")
-@click.option("--screen", metavar="WxH", default="360x640", help="The small screen, in CSS pixels.")
-@click.option(
-    "--method",
-    type=click.Choice(["default", "classic"]),
-    default="default",
-    help="Join neighbours in order, or the most alike blocks.",
-)
 @with_options("base_url", "viewport", "javascript", "wait_for", "timeout", "max_height", "max_scroll", "Network")
-def split(page: str, output: Path, screen: str, method: Any, options: Options) -> None:
+def split(
+    page: str,
+    output: Annotated[Path, typer.Option("--output", "-o", metavar="DIR", help="The folder to write.")] = Path(
+        "imgfilter-split"
+    ),
+    screen: Annotated[str, typer.Option(metavar="WxH", help="The small screen, in CSS pixels.")] = "360x640",
+    method: Annotated[
+        Literal["default", "classic"], typer.Option(help="Join neighbours in order, or the most alike blocks.")
+    ] = "default",
+    *,
+    options: Options,
+) -> None:
     """Split a page into linked sub-pages for a phone.
 
     PAGE is an HTML or MHTML file, a URL, or - for stdin. An overview image and JSON go with the sub-pages.

@@ -1,19 +1,22 @@
 import json
 import sys
 from dataclasses import replace
+from typing import Annotated, Literal
 
-import click
+import typer
 
-from imgfilter.cli.settings import Command, with_options
+from imgfilter.cli.settings import with_options
 from imgfilter.cli.terminal import say, show
 from imgfilter.options import Options
 
 
-@click.command(cls=Command)
-@click.argument("page")
-@click.option("--format", "form", type=click.Choice(["markdown", "text", "json"]), default="markdown")
 @with_options("query", "scope", "base_url", "timeout", "Network")
-def text(page: str, form: str, options: Options) -> None:
+def text(
+    page: str,
+    form: Annotated[Literal["markdown", "text", "json"], typer.Option("--format", help="What to print.")] = "markdown",
+    *,
+    options: Options,
+) -> None:
     """Print a page's cleaned text, with no browser.
 
     PAGE is an HTML or MHTML file, a URL, a screenshot, or - for stdin. One that fails the query prints nothing.

@@ -1,20 +1,18 @@
 import json
 import sys
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
-import click
+import typer
 
-from imgfilter.cli.settings import PATH, Command, Flag, Function, with_options
+from imgfilter.cli.settings import with_options
 from imgfilter.cli.terminal import counted, harmless, say, show
 from imgfilter.errors import ArgumentError, InputError
 from imgfilter.options import Options
 
 if TYPE_CHECKING:
-    from imgfilter.sources import Source
-    from imgfilter.text import ParsedArticle
     from imgfilter.topics.examples import Example
     from imgfilter.topics.report import Report
     from imgfilter.topics.terms import Document
@@ -22,30 +20,28 @@ if TYPE_CHECKING:
 _MATRIX_CLASSES = 12  # more do not fit a terminal
 
 
-def _switch(name: str, meaning: str) -> Callable[[Function], Function]:
-    heading = "Steps (by default, each is kept if cross-validation says that it helps)"
-    return click.option(f"--{name}/--no-{name}", cls=Flag, heading=heading, default=None, help=meaning)
+def _switch(meaning: str) -> Any:
+    return typer.Option(
+        help=meaning, rich_help_panel="Steps (by default, each is kept if cross-validation says that it helps)"
+    )
 
 
-@click.command(cls=Command)
-@click.argument("data", type=PATH)
-@click.option("--output", "-o", metavar="MODEL", type=PATH, required=True, help="The model file to write.")
-@click.option("--label-column", metavar="NAME", help="The column of the labels.")
-@click.option(
-    "--method",
-    type=click.Choice(["default", "classic"]),
-    default="default",
-    help="Choose the steps, or take tag weights and links alone.",
-)
-@_switch("tag-weights", "Count titles, headings and bold more.")
-@_switch("links", "Move a page towards the pages that it links to.")
-@_switch("anchors", "Read the text of links to the page.")
-@_switch("referrers", "Read the headings of pages that link to it.")
-@_switch("fields", "Read title, headings and opening apart.")
-@_switch("url", "Read the URL's path.")
 @with_options("timeout", "Network")
 def train(
-    data: Path, output: Path, label_column: str | None, method: Any, options: Options, **switches: bool | None
+    data: Annotated[Path, typer.Argument(readable=False)],
+    output: Annotated[Path, typer.Option("--output", "-o", metavar="MODEL", help="The model file to write.")],
+    label_column: Annotated[str | None, typer.Option(metavar="NAME", help="The column of the labels.")] = None,
+    method: Annotated[
+        Literal["default", "classic"], typer.Option(help="Choose the steps, or take tag weights and links alone.")
+    ] = "default",
+    tag_weights: Annotated[bool | None, _switch("Count titles, headings and bold more.")] = None,
+    links: Annotated[bool | None, _switch("Move a page towards the pages that it links to.")] = None,
+    anchors: Annotated[bool | None, _switch("Read the text of links to the page.")] = None,
+    referrers: Annotated[bool | None, _switch("Read the headings of pages that link to it.")] = None,
+    fields: Annotated[bool | None, _switch("Read title, headings and opening apart.")] = None,
+    url: Annotated[bool | None, _switch("Read the URL's path.")] = None,
+    *,
+    options: Options,
 ) -> None:
     """Train a topic model on labelled pages.
 
@@ -57,6 +53,14 @@ def train(
     from imgfilter.topics.report import fit_and_report
     from imgfilter.topics.storage import check_target
 
+    switches = {
+        "tag_weights": tag_weights,
+        "links": links,
+        "anchors": anchors,
+        "referrers": referrers,
+        "fields": fields,
+        "url": url,
+    }
     check_target(output)
     examples = labelled_examples(data, options, label_column)
     pages = [(example.label, page) for example, page in _read(examples, options) if not isinstance(page, InputError)]
@@ -80,11 +84,15 @@ def train(
     sys.exit(1 if len(pages) < len(examples) else 0)
 
 
-@click.command(cls=Command)
-@click.argument("inputs", metavar="INPUT...", nargs=-1, required=True)
-@click.option("--model", "-m", metavar="MODEL", type=PATH, required=True, help="A file from `imgfilter train`.")
 @with_options("column", "base_url", "timeout", "Network")
-def classify(inputs: list[str], model: Path, options: Options) -> None:
+def classify(
+    inputs: Annotated[list[str], typer.Argument(metavar="INPUT...")],
+    model: Annotated[
+        Path, typer.Option("--model", "-m", metavar="MODEL", readable=False, help="A file from `imgfilter train`.")
+    ],
+    *,
+    options: Options,
+) -> None:
     """Print each page's category as a line of JSON.
 
     An INPUT is a page, a folder, a URL, a list, a table, or - for stdin. Links among the inputs count. A line also
@@ -113,19 +121,12 @@ def classify(inputs: list[str], model: Path, options: Options) -> None:
 def _read(examples: Iterable["Example"], options: Options) -> Iterator[tuple["Example", "Document | InputError"]]:
     """Read each page with no browser, and report those that fail."""
     from imgfilter.pipeline import Extractor
-    from imgfilter.text import ParsedArticle
     from imgfilter.topics.examples import read_example
-
-    def article_of(source: "Source") -> "ParsedArticle":
-        record = extractor.extract(source)
-        if not isinstance(record.article, ParsedArticle):
-            raise InputError("", record.error or "")
-        return record.article
 
     with Extractor(replace(options, text_only=True)) as extractor:
         for example in examples:
             try:
-                yield example, read_example(example, article_of)
+                yield example, read_example(example, extractor.article)
             except InputError as error:
                 say(f"imgfilter: {error}")
                 yield example, error

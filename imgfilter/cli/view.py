@@ -1,27 +1,29 @@
-from pathlib import Path
+from contextlib import closing
+from typing import Annotated
 
-import click
+import typer
 
-from imgfilter.cli.search import report_indexing
-from imgfilter.cli.settings import PATH
+from imgfilter.cli import settings
 from imgfilter.cli.terminal import say, show
 
 
-@click.command()
-@click.argument("folder", metavar="[DIR]", type=PATH, default="imgfilter-out")
-@click.option("--host", default="127.0.0.1", help="The address to listen on. Any but loopback gets a token.")
-@click.option("--port", metavar="N", type=click.IntRange(0, 65535), default=8765, help="0 takes any that is free.")
-@click.option("--token", envvar="IMGFILTER_TOKEN", show_envvar=True, help="The visitors' secret; random by default.")
-def view(folder: Path, host: str, port: int, token: str | None) -> None:
-    """Browse the pictures, texts and errors of an output folder.
-
-    DIR is imgfilter-out by default.
-    """
-    from imgfilter.search import Index
+def view(
+    folder: settings.Folder = "imgfilter-out",
+    host: Annotated[str, typer.Option(help="The address to listen on. Any but loopback gets a token.")] = "127.0.0.1",
+    port: Annotated[int, typer.Option(metavar="N", min=0, max=65535, help="0 takes any that is free.")] = 8765,
+    token: Annotated[
+        str | None, typer.Option(envvar="IMGFILTER_TOKEN", help="The visitors' secret; random by default.")
+    ] = None,
+    vision_model: settings.VisionModel = None,
+) -> None:
+    """Browse the pictures, texts and errors of an output folder, and try out a selection."""
+    from imgfilter.cli.progress import StepProgress
+    from imgfilter.results import Results
     from imgfilter.viewer import Viewer
 
-    with Index(folder, report_indexing) as index:
-        viewer = Viewer(index, host, port, token)
+    with closing(StepProgress()) as progress, Results(folder, progress) as results:
+        viewer = Viewer(results, host, port, token, vision_model)
+        progress.close()
         show(viewer.url)
         say("Open that address in a browser. Ctrl-C stops the viewer.")
         viewer.run()

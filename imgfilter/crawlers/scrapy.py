@@ -6,20 +6,22 @@ import asyncio
 from collections.abc import AsyncIterator, Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, fields
-from types import SimpleNamespace
 from typing import Any, Self, TypeVar
 from weakref import WeakKeyDictionary, WeakValueDictionary
 
-from imgfilter.addresses import without_login
+from imgfilter.causes import Cause
 from imgfilter.crawlers.collector import Collector
-from imgfilter.crawlers.live import asource_of
+from imgfilter.crawlers.live import Answer, asource_of
+from imgfilter.credentials import masked_url, without_login
 from imgfilter.errors import ArgumentError, SetupError
 from imgfilter.model import Page, Resource
+from imgfilter.net import opt_outs
+from imgfilter.net.responses import joined_headers
 from imgfilter.options import Options
-from imgfilter.pipeline.signals import opt_outs
-from imgfilter.sources import Source
-from imgfilter.sources.marks import mark_data
-from imgfilter.store import Line
+from imgfilter.pipeline.interstitials import CHALLENGE_HEADERS
+from imgfilter.record import Record
+from imgfilter.sources import FailedSource, Source
+from imgfilter.sources.stamps import stamp_data
 
 try:
     from itemadapter import ItemAdapter, is_item
@@ -39,6 +41,7 @@ ITEM_FIELD = "imgfilter"
 _PREFIX = "IMGFILTER_"
 _OTHER_SETTINGS = {"IMGFILTER_OUTPUT", "IMGFILTER_BROWSER"}
 _PAGES_AT_ONCE = 4
+_KEPT_HEADERS = (*opt_outs.HEADERS, *CHALLENGE_HEADERS)
 _stages: WeakKeyDictionary[Crawler, _Stage] = WeakKeyDictionary()
 
 
@@ -71,12 +74,12 @@ class Pipeline(_Component):
         if (response := self._stage.response_of(adapter)) is None:
             self._stage.count("items_without_page")
             return item
-        line = await self._stage.line_of(response)
-        if line["status"] == "filtered":
+        record = await self._stage.record_of(response)
+        if record.status == "filtered":
             self._stage.count("items_dropped")
-            raise DropItem(f"{line['source']} does not match imgfilter's query or category", log_level="DEBUG")
+            raise DropItem(f"{record.source} does not match imgfilter's query or category", log_level="DEBUG")
         if isinstance(item, dict) or ITEM_FIELD in adapter.field_names():
-            adapter[ITEM_FIELD] = line
+            adapter[ITEM_FIELD] = record.to_json()  # Scrapy's feeds write only plain values
         return item
 
 
@@ -84,37 +87,43 @@ class _LivePages(_Component):
     """Captures scrapy-playwright's page before the spider's callback can close it."""
 
     async def process_response(self, request: Request, response: Response) -> Response:
-        if (
-            (page := request.meta.get("playwright_page"))
-            and isinstance(response, HtmlResponse)
-            and response.status < 300
-        ):
-            await self._stage.line_of(response, page)
+        if request.meta.get("playwright_page") and isinstance(response, HtmlResponse):
+            await self._stage.record_of(response, request)
         return response
 
 
 class _Middleware(_Component):
+    def process_spider_input(self, response: Response) -> None:
+        """Starts on the page here, as nothing of ours is called later if it is a 404 or its callback raises."""
+        if isinstance(response, HtmlResponse) or response.status >= 400:
+            self._stage.record_of(response)
+
     async def process_spider_output(self, response: Response, result: AsyncIterator[Any]) -> AsyncIterator[Any]:
-        is_page = isinstance(response, HtmlResponse)
         async for output in result:
-            if is_page and is_item(output) and not isinstance(output, Request):
+            if isinstance(response, HtmlResponse) and is_item(output) and not isinstance(output, Request):
                 self._stage.by_item[id(output)] = response
             yield output
-        if is_page:
-            await self._stage.line_of(response)
+        if isinstance(response, HtmlResponse):
+            await self._stage.record_of(response)  # so that the crawl does not run far ahead of us
 
 
 @dataclass(frozen=True)
 class _Fetched(Source):
     """A page that the crawler has downloaded. The browser loads only its pictures, styles and scripts."""
 
+    url: str = field(repr=False)
     document: Resource = field(repr=False)
+    requested: str | None = field(repr=False)
 
-    def mark(self, known: str = "") -> str:
-        return mark_data(self.document.body)
+    @property
+    def secret_key(self) -> str:
+        return without_login(self.url)
+
+    def stamp(self, known: str = "") -> str:
+        return stamp_data(self.document.body)
 
     def open(self) -> Page:
-        return Page(name=self.name, url=self.name, document=self.document, fetched=True)
+        return Page(name=self.name, url=self.url, document=self.document, fetched=True, requested=self.requested)
 
 
 class _Stage:
@@ -131,7 +140,8 @@ class _Stage:
         self._threads = ThreadPoolExecutor(1 if self._collector.options.text_only else _PAGES_AT_ONCE)
         self.by_item = WeakValueDictionary[int, Response]()
         self._by_url = WeakValueDictionary[str, Response]()
-        self._lines = WeakKeyDictionary[Response, asyncio.Future[Line]]()
+        self._records = WeakKeyDictionary[Response, asyncio.Future[Record]]()
+        self._unfinished: set[asyncio.Future[Record]] = set()
         crawler.signals.connect(self._remember, signals.response_received)
         crawler.signals.connect(self._close, signals.spider_closed)
 
@@ -147,37 +157,48 @@ class _Stage:
             return self._by_url.get(url)
         return HtmlResponse(url, body=html, encoding="utf-8" if isinstance(html, str) else None)
 
-    async def line_of(self, response: Response, live_page: Any = None) -> Line:
+    def record_of(self, response: Response, request: Request | None = None) -> asyncio.Future[Record]:
         """The response's record, which is made once however many items it has."""
-        if response not in self._lines:
-            self._lines[response] = asyncio.ensure_future(self._extract(response, live_page))
-        return await self._lines[response]
+        if response not in self._records:
+            request = request or response.request
+            self._records[response] = asyncio.ensure_future(self._extract(response, request.meta if request else {}))
+            self._unfinished.add(self._records[response])
+            self._records[response].add_done_callback(self._unfinished.discard)
+        return self._records[response]
 
-    async def _extract(self, response: Response, live_page: Any) -> Line:
-        # The browser takes one line, so the lines for other crawlers are left out first.
-        robots = opt_outs(b"\n".join(response.headers.getlist("x-robots-tag")).decode("latin-1"))
-        headers = {"x-robots-tag": ", ".join(robots)} if robots else {}
-        source: Source
-        if live_page:
-            source = await asource_of(live_page, SimpleNamespace(headers=headers), self._collector.options)
-        else:
-            if "playwright" in response.flags:  # its scripts have run, and would add their content a second time
-                headers["content-security-policy"] = "script-src 'none'"
-            document = Resource(response.text.encode(errors="replace"), "text/html; charset=utf-8", headers)
-            source = _Fetched(without_login(response.url), document)
-        line = await self._in_thread(lambda: self._collector.add(source))
+    async def _extract(self, response: Response, meta: dict[str, Any]) -> Record:
+        source = await self._source_of(response, meta)
+        record = await self._in_thread(lambda: self._collector.add(source))
         self.count("pages")
-        self.count(line["status"])
-        self.count("pictures", len(line["pictures"]))
-        if line["cause"]:
-            self.count(f"error/{line['cause']}")
-        return line
+        self.count(record.status)
+        self.count("pictures", len(record.pictures))
+        if record.cause:
+            self.count(f"error/{record.cause}")
+        return record
+
+    async def _source_of(self, response: Response, meta: dict[str, Any]) -> Source:
+        pairs = ((name, value) for name, values in response.headers.items() for value in values)
+        headers = joined_headers((name.decode("latin-1"), value.decode("latin-1")) for name, value in pairs)
+        requested, name = next(iter(meta.get("redirect_urls", ())), None), masked_url(response.url)
+        if response.status >= 300:
+            return FailedSource(name, Cause.http(response.status))
+        if (page := meta.get("playwright_page")) and not page.is_closed():
+            return await asource_of(page, Answer(response.status, headers, requested), self._collector.options)
+        headers = {name: value for name, value in headers.items() if name in _KEPT_HEADERS}
+        if "playwright" in response.flags:  # its scripts have run, and would add their content a second time
+            headers["content-security-policy"] = "script-src 'none'"
+        is_cut = "dataloss" in response.flags
+        document = Resource(
+            response.text.encode(errors="replace"), "text/html; charset=utf-8", headers, is_truncated=is_cut
+        )
+        return _Fetched(name, response.url, document, requested)
 
     def _remember(self, response: Response) -> None:
         if isinstance(response, HtmlResponse):
             self._by_url[response.url] = response
 
     async def _close(self) -> None:
+        await asyncio.gather(*self._unfinished, return_exceptions=True)
         await self._in_thread(self._collector.close)
         self._threads.shutdown(wait=False)
 
@@ -195,5 +216,6 @@ def _read(settings: BaseSettings) -> dict[str, Any]:
         bool: settings.getbool,
         int: settings.getint,
         float: settings.getfloat,
+        float | None: settings.getfloat,
     }
     return {known[name].name: readers.get(known[name].type, settings.get)(name) for name in given}

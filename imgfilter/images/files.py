@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
 
+from imgfilter.causes import Cause
 from imgfilter.errors import ArgumentError, InputError
 from imgfilter.images import tiff
 from imgfilter.images.arrays import displayable, to_pixels
@@ -60,7 +61,7 @@ def read_samples(path: Path) -> NDArray[Any]:
     try:
         data = path.read_bytes()
     except OSError as error:
-        raise InputError(str(path), "cannot be read", error.strerror or "") from error
+        raise InputError(str(path), Cause.UNREADABLE, error.strerror or "") from error
     samples = _decode(data, str(path), 0)
     if (pages := count_pages(data)) > 1:
         message = "%s has %d pages, and only the first is read here. `imgfilter extract` reads them all."
@@ -84,34 +85,34 @@ def write_samples(samples: NDArray[Any], path: Path) -> None:
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_bytes(file.getbuffer())
     except (OSError, ValueError) as error:
-        raise InputError(str(path), "cannot be written", str(error)) from error
+        raise InputError(str(path), Cause.UNWRITABLE, str(error)) from error
 
 
 def _decode(data: bytes, name: str, page: int) -> NDArray[Any]:
     offsets = tiff.page_offsets(data) if tiff.is_tiff(data) else [0]
     if not 0 <= page < len(offsets):
-        raise InputError(name, "no such page", f"it has {len(offsets)}")
+        raise InputError(name, Cause.NO_PAGE, f"it has {len(offsets)}")
     if page >= tiff.MAX_PAGES:
-        raise InputError(name, "too large", f"the limit is {tiff.MAX_PAGES:,} pages")
+        raise InputError(name, Cause.TOO_LARGE, f"the limit is {tiff.MAX_PAGES:,} pages")
     limit = f"the limit is {MAX_PIXELS // 10**6} megapixels"
     try:
         with _open(tiff.starting_at(data, offsets[page]) if offsets[page] else data, name) as image:
             if image.width * image.height > MAX_PIXELS:
-                raise InputError(name, "too large", f"{image.width} x {image.height}; {limit}")
+                raise InputError(name, Cause.TOO_LARGE, f"{image.width} x {image.height}; {limit}")
             profile = stated_profile(image, data)
             if image.format == "PNG" and ("exif" not in image.info or _orientation(image.info["exif"]) == 1):
                 return to_srgb(decode_png(data), profile)
             return _samples(image, profile)
     except Image.DecompressionBombError as error:
-        raise InputError(name, "too large", limit) from error
+        raise InputError(name, Cause.TOO_LARGE, limit) from error
     except UnidentifiedImageError as error:
         if tiff.is_tiff(data):
             detail = "it may hold colour in floats or 32 bits, which is not read"
-            raise InputError(name, "damaged or unusual TIFF", detail) from error
+            raise InputError(name, Cause.DAMAGED_IMAGE, detail) from error
         detail = f"expected one of {', '.join(_FORMATS)}, HEIC" if data else "the file is empty"
-        raise InputError(name, "not an image", detail) from error
+        raise InputError(name, Cause.NOT_AN_IMAGE, detail) from error
     except (OSError, SyntaxError, ValueError, TypeError, EOFError, RuntimeError, OverflowError, struct.error) as error:
-        raise InputError(name, "damaged or truncated image", str(error).strip()) from error
+        raise InputError(name, Cause.DAMAGED_IMAGE, str(error).strip()) from error
 
 
 def _open(data: bytes, name: str) -> Image.Image:
@@ -121,7 +122,9 @@ def _open(data: bytes, name: str) -> Image.Image:
     try:
         from pi_heif import HeifImageFile
     except ImportError as error:
-        raise InputError(name, "HEIC is not read", "it needs pi-heif, which has no wheels past Python 3.14") from error
+        raise InputError(
+            name, Cause.UNSUPPORTED_FORMAT, "HEIC needs pi-heif, which has no wheels past Python 3.14"
+        ) from error
     image: Image.Image = HeifImageFile(io.BytesIO(data))
     return image
 

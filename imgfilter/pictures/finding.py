@@ -4,11 +4,12 @@ from dataclasses import dataclass
 from typing import Any
 
 from imgfilter.images import ImageLike, load_pixels
-from imgfilter.model import Picture, Pixels
+from imgfilter.model import Pixels
 from imgfilter.options import Options
 from imgfilter.pictures.classic import check_threshold, find_classic
 from imgfilter.pictures.drawing import draw_boxes
 from imgfilter.pictures.order import check_window
+from imgfilter.record import Picture, PixelsFile
 
 
 @dataclass(frozen=True)
@@ -47,10 +48,10 @@ def detect(pixels: Pixels, options: Options, scale: float | None = None) -> Dete
     found.sort(key=lambda pair: (pair[0][1], pair[0][0]))
     pictures = [
         # A copy, so that a kept picture does not keep its whole page in memory.
-        Picture(box=(x0, y0, x1, y1), score=round(score, 3), pixels=pixels[y0:y1, x0:x1].copy())
+        Picture(box=(x0, y0, x1, y1), score=round(score, 3), crop=PixelsFile(pixels[y0:y1, x0:x1].copy()))
         for (x0, y0, x1, y1), score in found
     ]
     if not options.debug:
         return Detection(pictures, {})
     shown = {name: load_pixels(stage) for name, stage in stages.items()}
-    return Detection(pictures, {**shown, "boxes": draw_boxes(pixels, [picture.box for picture in pictures])})
+    return Detection(pictures, {**shown, "boxes": draw_boxes(pixels, [box for box, _ in found])})

@@ -2,32 +2,34 @@
 
 from __future__ import annotations
 
-import os
-import threading
-import weakref
+import time
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self, TypeAlias
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
-from imgfilter.charset import decode_html
-from imgfilter.errors import ArgumentError, InputError
-from imgfilter.model import Page, Picture, Pixels
+from imgfilter.capture import Capture, Opened, Opener
+from imgfilter.credentials import Secrets
+from imgfilter.errors import InputError
+from imgfilter.model import Page, Resource
+from imgfilter.net.responses import retry_pause
 from imgfilter.options import Options
-from imgfilter.pipeline.live import LiveSource
-from imgfilter.pipeline.robots import Robots
+from imgfilter.pipeline.picture_steps import PictureSteps
+from imgfilter.pipeline.text_steps import TextSteps
 from imgfilter.pipeline.warming import load_picture_kernels, load_text_kernels
 from imgfilter.record import Record
-from imgfilter.render.login import Login
-from imgfilter.render.refusals import HttpError
-from imgfilter.sources import Source, UrlSource, as_source, main_document
+from imgfilter.record.masking import masked
+from imgfilter.sources import Source, SourceLike, as_source
 
 if TYPE_CHECKING:
-    from imgfilter.render.gate import Resolver
-    from imgfilter.render.live import Snapshot
-    from imgfilter.render.renderer import Renderer, View
+    from imgfilter.net.guard import Resolver
     from imgfilter.text import ParsedArticle, Query
 
-SourceLike: TypeAlias = "Source | str | bytes | os.PathLike[str]"
+
+class Outcome(NamedTuple):
+    """`asked` are the URLs that the page looked up in its source."""
+
+    record: Record
+    asked: frozenset[str] = frozenset()
 
 
 def extract(source: SourceLike, query: str | Query | None = None, **settings: Any) -> Record:
@@ -38,59 +40,39 @@ def extract(source: SourceLike, query: str | Query | None = None, **settings: An
         query: a Boolean query. A page that fails it gets the status "filtered", and no pictures.
         settings: any field of `Options`.
     """
-    with Extractor(query=query if query is None else str(query), **settings) as extractor:
+    with Extractor(query=query if query is None else getattr(query, "expression", query), **settings) as extractor:
         return extractor.extract(source)
 
 
 class Extractor:
     """Extracts one source after another, or several at once from threads or tasks, on one browser.
 
-    The browser starts with the first page. `settings` are fields of `Options`, and override those of `options`.
-    `resolver` is an async function from a host name to its IP addresses, in place of the system's DNS.
+    Args:
+        settings: fields of `Options`, which override those of `options`.
+        resolver: an async function from a host name to its IP addresses, in place of the system's DNS.
+        shared_folder: where the extractors of one run, in several processes, share their downloads.
     """
 
-    def __init__(self, options: Options | None = None, *, resolver: Resolver | None = None, **settings: Any) -> None:
+    def __init__(
+        self,
+        options: Options | None = None,
+        *,
+        resolver: Resolver | None = None,
+        shared_folder: Path | None = None,
+        **settings: Any,
+    ) -> None:
         self.options = options = (options or Options()).changed(**settings)
-        self._resolver = resolver
-        self._lock = threading.Lock()
-        self._running: tuple[Renderer, weakref.finalize[[], Extractor]] | None = None
-        self._query: Query | None = None
-        if options.query is not None:
-            from imgfilter import text
+        self._text, self._pictures = TextSteps(options), PictureSteps(options)
 
-            self._query = text.Query(options.query)
-        if not options.text_only:
-            from imgfilter.pictures import check_options
+        def load_kernels() -> None:
+            load_text_kernels()
+            load_picture_kernels(options)
 
-            check_options(options)
-        self._login, self._robots, self._is_warm = Login(options), Robots(), False
-        self._model = None
-        if options.model:
-            from imgfilter.topics import load_model
-
-            self._model = load_model(Path(options.model).expanduser())
-            if unknown := set(options.category) - set(self._model.classes):
-                known = ", ".join(self._model.classes)
-                raise ArgumentError(f"{options.model} has no category {min(unknown)!r}; it has {known}")
+        self._opener = Opener(options, resolver, shared_folder, while_starting=load_kernels)
 
     def extract(self, source: SourceLike) -> Record:
         """The source's record. A failed input gets the status "error"; only a wrong call or set-up raises."""
-        source = as_source(source, self.options)
-        record = Record(source=source.name, options=self.options, warc=source.warc)
-        try:
-            if isinstance(source, UrlSource) and source.listed and not self.options.ignore_robots:
-                self._robots.check(source.name, source.url, self._renderer().download)
-            opened = source.open()
-            if not isinstance(opened, Page):
-                return self._from_screenshot(record, opened)
-            if isinstance(source, LiveSource):
-                return self._from_view(record, source.snapshot, fetched=opened.fetched)
-            if self.options.text_only:
-                return self._from_html(record, opened)
-            return self._from_browser(record, opened)
-        except InputError as error:
-            retry_after = error.retry_after if isinstance(error, HttpError) else None
-            return replace(record, status="error", error=str(error), cause=error.cause, retry_after=retry_after)
+        return self.outcome(as_source(source, self.options)).record
 
     async def aextract(self, source: SourceLike) -> Record:
         """As `extract`, without blocking the event loop."""
@@ -98,12 +80,30 @@ class Extractor:
 
         return await asyncio.to_thread(self.extract, source)
 
+    def outcome(self, source: Source) -> Outcome:
+        """As `extract`, with what an output folder must know to tell later whether the record is up to date."""
+        record = Record(source=source.name, options=self.options, warc=source.warc)
+        asked: set[str] = set()
+        urls: list[str | None] = []
+        try:
+            opened = _noting_lookups(source.open(), asked)
+            urls += [opened.url, opened.requested] if isinstance(opened, Page | Capture) else []
+            record = self._with_retries(record, opened)
+        except InputError as error:
+            record = record.failed(error)
+        secrets = Secrets([*urls, record.url], self._opener.login.secret_values)
+        return Outcome(masked(record, secrets), frozenset(asked))
+
+    def article(self, source: Source) -> ParsedArticle:
+        """The source's text alone, with its tree. The options must ask for text. Raises InputError."""
+        with self._opener.open(source.name, source.open()) as capture:
+            _, article = self._text.run(Record(source=source.name), capture)
+        assert article is not None
+        return article
+
     def close(self) -> None:
         """Stop the browser. The next page would start another."""
-        with self._lock:
-            running, self._running = self._running, None
-        if running:
-            running[1]()
+        self._opener.close()
 
     def __enter__(self) -> Self:
         return self
@@ -119,87 +119,37 @@ class Extractor:
 
         await asyncio.to_thread(self.close)
 
-    def _renderer(self) -> Renderer:
-        from imgfilter.render.renderer import Renderer
+    def _with_retries(self, blank: Record, opened: Opened) -> Record:
+        """A page whose picture failed for a passing reason is opened again, as its scripts may have given up on it."""
+        record, failures = None, 0
+        while True:
+            try:
+                with self._opener.open(blank.source, opened) as capture:
+                    record = self._steps(blank, capture)
+            except InputError:
+                if record:  # the earlier try is better than nothing
+                    return record
+                raise
+            failures += 1
+            pauses = [retry_pause(error, failures, self.options.timeout) for error in capture.failures.values()]
+            if not (record.incomplete and any(pauses)) or failures > self.options.retries:
+                return record
+            time.sleep(max(filter(None, pauses)))
 
-        with self._lock:
-            if not self._running:
-                renderer = Renderer(self.options, self._login, self._resolver)
-                self._running = renderer, weakref.finalize(self, renderer.close)
-            return self._running[0]
-
-    def _filtered(self, record: Record, article: ParsedArticle) -> Record:
-        record = replace(record, article=article)
-        if self._query is not None:
-            match = self._query.search(article, self.options.scope)
-            record = replace(record, match=match, status="filtered" if match is None else "ok")
-        if self._model is not None:
-            topic = self._model.categorize(article)
-            record = replace(record, category=topic.category, confidence=round(float(topic.confidence), 4))
-            if self.options.category and topic.category not in self.options.category:
-                record = replace(record, status="filtered")
-        return record
-
-    def _warm_up(self, page: Page) -> None:
-        """Load the kernels while the browser starts, so that neither counts against a page's time-out."""
-        with self._renderer().starting(page):
-            load_text_kernels()
-            load_picture_kernels(self.options)
-        self._is_warm = True
-
-    def _from_screenshot(self, record: Record, pixels: Pixels) -> Record:
-        from imgfilter.pictures import detect
-
-        options = self.options
-        record = replace(record, size=(pixels.shape[1], pixels.shape[0]))
-        load_picture_kernels(options)
-        if options.ocr or options.text_only or self._query is not None or self._model is not None:
-            from imgfilter.pictures.text_regions import find_text
-            from imgfilter.text import ParsedArticle
-            from imgfilter.text.ocr import read_text
-
-            load_text_kernels()
-            record = self._filtered(record, ParsedArticle.from_text(read_text(pixels, find_text(pixels))))
-        if options.text_only or record.status == "filtered":
-            return record
-        detection = detect(pixels, options)
-        return replace(record, pictures=detection.pictures, stages=detection.stages)
-
-    def _from_html(self, record: Record, page: Page) -> Record:
-        url, document = page.url, main_document(page.name, page.mhtml) if page.mhtml else page.document
-        if not document:
-            url, document = self._renderer().download(page)
-        html = decode_html(document.body, document.content_type)
-        return self._with_text(record, html, url, document.headers.get("x-robots-tag", ""))
-
-    def _with_text(self, record: Record, html: str, url: str | None, robots_header: str) -> Record:
-        from imgfilter.pipeline.signals import stated_license, stated_opt_outs
-        from imgfilter.text import clean
-
-        load_text_kernels()
-        article = clean(html, url)
-        license, robots = stated_license(article.tree, url), stated_opt_outs(article.tree, robots_header)
-        return self._filtered(replace(record, url=url, license=license, robots=robots), article)
-
-    def _from_browser(self, record: Record, page: Page) -> Record:
-        if not self._is_warm:
-            self._warm_up(page)
-        with self._renderer().open(page) as view:
-            return self._from_view(record, view, fetched=page.fetched)
-
-    def _from_view(self, record: Record, view: View | Snapshot, *, fetched: bool) -> Record:
-        from imgfilter.pipeline.page_pictures import with_pictures
-
-        layout = view.layout
-        broken = [element for element in layout.elements if element.kind == "broken"]
-        record = replace(
-            self._with_text(record, layout.html, view.url, view.robots[""]),
-            size=(layout.width, layout.height),
-            truncated=layout.truncated,
-            missing=view.missing,
-            failed_pictures=[Picture(box=each.box, score=0, url=each.url, alt=each.alt) for each in broken],
-        )
+    def _steps(self, record: Record, capture: Capture) -> Record:
+        record = replace(record, url=capture.url, truncated=capture.is_truncated, missing=capture.missing)
+        record, article = self._text.run(record, capture)
         if record.status == "filtered" or self.options.text_only:
             return record
-        load_picture_kernels(self.options)
-        return with_pictures(record, view, heed_opt_outs=fetched and not self.options.ignore_opt_out)
+        return self._pictures.run(record, capture, article)
+
+
+def _noting_lookups(opened: Opened, asked: set[str]) -> Opened:
+    if not isinstance(opened, Page) or not (lookup := opened.lookup) or opened.mhtml:
+        return opened
+
+    def noted(url: str) -> Resource | None:
+        asked.add(url)
+        return lookup(url)
+
+    return replace(opened, lookup=noted)

@@ -10,8 +10,9 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from imgfilter.model import Box, Element, Layout, Picture, Pixels
+from imgfilter.model import Box, Element, Layout, Pixels
 from imgfilter.options import Options
+from imgfilter.record import Picture, PixelsFile
 
 Found: TypeAlias = tuple[Picture, Element | None]
 _Boxes: TypeAlias = NDArray[np.int64]
@@ -32,7 +33,7 @@ def join(pixels: Pixels, layout: Layout, detected: list[Picture], options: Optio
     """The pictures in reading order, each with the element that paints it, where there is one."""
     elements = [element for element in layout.elements if element.kind not in ("covered", "tile")]
     boxes = _array(element.box for element in elements)
-    owned = [(picture, _owner(picture.box, elements, boxes)) for picture in detected]
+    owned = [(picture, _owner(_box(picture), elements, boxes)) for picture in detected]
     owned = [(picture, owner) for picture, owner in owned if not (owner and owner.kind == "broken")]
     if options.method == "classic":
         return owned
@@ -42,9 +43,9 @@ def join(pixels: Pixels, layout: Layout, detected: list[Picture], options: Optio
         parts = [picture for picture, owner in owned if owner is element] if element.kind == "canvas" else []
         pictures = parts if _is_collage(pixels, box, parts) else [_crop(pixels, box)]
         found += [(picture, element) for picture in pictures]
-    known = _array([*(picture.box for picture, _ in found), *(e.box for e in elements if e.kind in _REPLACED)])
-    found += [(picture, owner) for picture, owner in owned if _is_new(pixels, picture.box, known, lines)]
-    return sorted(found, key=lambda pair: (pair[0].box[1], pair[0].box[0]))
+    known = _array([*(_box(picture) for picture, _ in found), *(e.box for e in elements if e.kind in _REPLACED)])
+    found += [(picture, owner) for picture, owner in owned if _is_new(pixels, _box(picture), known, lines)]
+    return sorted(found, key=lambda pair: _box(pair[0])[1::-1])
 
 
 def _confirmed(pixels: Pixels, elements: list[Element], lines: _Boxes, least: float) -> list[tuple[Box, Element]]:
@@ -86,9 +87,9 @@ def _is_new(pixels: Pixels, box: Box, known: _Boxes, lines: _Boxes) -> bool:
 
 def _is_collage(pixels: Pixels, box: Box, parts: list[Picture]) -> bool:
     """Whether the box holds several textured pictures on a plain ground."""
-    if len(parts) < 2 or any(_detail(pixels, part.box, _array(())) < _DETECTED_DETAIL for part in parts):
+    if len(parts) < 2 or any(_detail(pixels, _box(part), _array(())) < _DETECTED_DETAIL for part in parts):
         return False
-    boxes = _array(part.box for part in parts)
+    boxes = _array(map(_box, parts))
     return _areas(boxes).sum() < 0.97 * _area(box) and _detail(pixels, box, boxes) < _DETECTED_DETAIL / 2
 
 
@@ -99,7 +100,12 @@ def _owner(box: Box, elements: list[Element], boxes: _Boxes) -> Element | None:
 
 
 def _crop(pixels: Pixels, box: Box) -> Picture:
-    return Picture(box=box, score=1.0, pixels=pixels[box[1] : box[3], box[0] : box[2]].copy())
+    return Picture(box=box, score=1.0, crop=PixelsFile(pixels[box[1] : box[3], box[0] : box[2]].copy()))
+
+
+def _box(picture: Picture) -> Box:
+    assert picture.box, "a picture that was found in the pixels has one"
+    return picture.box
 
 
 def _array(boxes: Iterable[Box]) -> _Boxes:

@@ -1,51 +1,51 @@
-"""The pictures of an open page, with all that the page says about them."""
+"""The pictures in a capture's pixels, with all that its layout and its markup say about them."""
 
 from __future__ import annotations
 
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from imgfilter.model import Element, Picture
+from imgfilter.capture import Capture
+from imgfilter.model import Element, Layout, Resource
 from imgfilter.pictures import detect
 from imgfilter.pictures.drawing import draw_boxes
 from imgfilter.pipeline.joining import Found, join
-from imgfilter.pipeline.signals import opt_outs
-from imgfilter.record.article import Article
-from imgfilter.text import ParsedArticle
+from imgfilter.pipeline.opting_out import without_opted_out
+from imgfilter.record import BytesFile, Picture, PixelsFile, Record
+from imgfilter.record.files import short_digest
 
 if TYPE_CHECKING:
-    from imgfilter.record import Record
-    from imgfilter.render.live import Snapshot
-    from imgfilter.render.renderer import View
-
-_HINT = "--ignore-opt-out keeps them"
+    from imgfilter.text import ParsedArticle
 
 
-def with_pictures(record: Record, view: View | Snapshot, *, heed_opt_outs: bool) -> Record:
-    """Take the screenshot, and add to the record its pictures and the files that the options ask for."""
+def with_pictures(record: Record, capture: Capture, article: ParsedArticle | None) -> Record:
+    options, layout, pixels = record.options, capture.layout, capture.screenshot()
+    detection = detect(pixels, options, layout.scale if layout else None)
+    record, stages = replace(record, pictures=detection.pictures), detection.stages
+    if layout and article:
+        found = join(pixels, layout, detection.pictures, options)
+        record = _with_layout(record, capture, found, article)
+        record = replace(record, failed_pictures=_failed(layout, capture))
+        if options.debug:
+            stages = stages | {"boxes": draw_boxes(pixels, [each.box for each in record.pictures if each.box])}
+    return replace(record, stage_files={name: PixelsFile(stage) for name, stage in stages.items()})
+
+
+def _with_layout(record: Record, capture: Capture, found: list[Found], article: ParsedArticle) -> Record:
     options = record.options
-    if heed_opt_outs and record.robots:
-        return replace(record, skipped=f"the page opts its pictures out ({', '.join(record.robots)}); {_HINT}")
-    pixels = view.screenshot()
-    detection = detect(pixels, options, view.layout.scale)
-    joined = join(pixels, view.layout, detection.pictures, options)
-    found = [(_annotated(picture, element, record.article), element) for picture, element in joined]
+    found = [(_annotated(picture, element, article), element) for picture, element in found]
     if options.content_only:
         found = [pair for pair in found if pair[0].role == "content"]
-    if heed_opt_outs:
-        found, skipped = _without_opted_out(found, view)
-        record = replace(record, skipped=skipped)
-    pictures = _with_originals(found, view) if options.originals else [picture for picture, _ in found]
-    boxes = {"boxes": draw_boxes(pixels, [picture.box for picture in pictures])} if options.debug else {}
-    record = replace(record, pictures=pictures, stages=detection.stages | boxes)
-    # A kept page would hold the pictures that were skipped.
-    return (
-        replace(record, screenshot=pixels, mhtml=view.mhtml()) if options.keep_page and not record.skipped else record
-    )
+    files = capture.files({element.url for _, element in found if element and element.url})
+    pictures = [
+        _with_file(picture, element, files.get(element.url or ""), options.originals) if element else picture
+        for picture, element in found
+    ]
+    return without_opted_out(record, capture, [(each, capture.headers_of(each.url or "")) for each in pictures])
 
 
-def _annotated(picture: Picture, element: Element | None, article: Article | None) -> Picture:
-    if element is None or not isinstance(article, ParsedArticle):
+def _annotated(picture: Picture, element: Element | None, article: ParsedArticle) -> Picture:
+    if element is None:
         return replace(picture, role="content")
     return replace(
         picture,
@@ -58,15 +58,29 @@ def _annotated(picture: Picture, element: Element | None, article: Article | Non
     )
 
 
-def _without_opted_out(found: list[Found], view: View | Snapshot) -> tuple[list[Found], str | None]:
-    """Leave out the pictures whose own files came with an opt-out, and say so."""
-    refusals = [opt_outs(view.robots.get(picture.url, "")) if picture.url else [] for picture, _ in found]
-    kept = [pair for pair, refusal in zip(found, refusals, strict=True) if not refusal]
-    signals = ", ".join(sorted({signal for refusal in refusals for signal in refusal}))
-    return kept, f"{len(found) - len(kept)} of the pictures opt out ({signals}); {_HINT}" if signals else None
+def _with_file(picture: Picture, element: Element, file: Resource | None, keeps_original: bool) -> Picture:
+    if file is None:
+        return picture
+    # A page's backdrop holds whatever the detector found on it, so two boxes on it need not show the same thing.
+    is_whole = element.kind in ("image", "background") and not element.is_sprite and picture.score == 1
+    return replace(
+        picture,
+        is_sprite=not is_whole,
+        file_digest=short_digest(file.body) if is_whole else None,
+        original=BytesFile.of(file) if keeps_original else None,
+    )
 
 
-def _with_originals(found: list[Found], view: View | Snapshot) -> list[Picture]:
-    urls = [element.url if element and element.url else "" for _, element in found]
-    files = view.files(set(urls) - {""})
-    return [replace(picture, original=files.get(url)) for (picture, _), url in zip(found, urls, strict=True)]
+def _failed(layout: Layout, capture: Capture) -> list[Picture]:
+    """The visible images that did not load."""
+    return [
+        Picture(
+            box=each.box,
+            score=0,
+            url=each.url,
+            alt=each.alt,
+            cause=error.cause if (error := capture.failures.get(each.url or "")) else None,
+        )
+        for each in layout.elements
+        if each.kind == "broken"
+    ]

@@ -1,30 +1,17 @@
 """What a page says about the use of its pictures."""
 
-import re
+from collections.abc import Mapping
 from itertools import chain
 
+from imgfilter.net.opt_outs import opt_outs
+from imgfilter.net.responses import joined_headers
 from imgfilter.text.links import absolute, base_of
 from imgfilter.text.tree import Tree
 
-OPT_OUTS = ("noai", "noimageai", "noimageindex")
 
-# A header may address one crawler, as in "googlebot: noimageindex".
-_OTHER_AGENT = re.compile(r"^\s*(?!imgfilter|max-|unavailable_after)[\w-]+\s*:.*", re.IGNORECASE | re.MULTILINE)
-
-
-def opt_outs(header: str, metas: str = "") -> list[str]:
-    """The opt-outs in an X-Robots-Tag header and in the content of robots meta tags.
-
-    >>> opt_outs("googlebot: noai", "index, NoImageAI")
-    ['noimageai']
-    """
-    words = re.findall(r"[\w-]+", f"{_OTHER_AGENT.sub('', header)} {metas}".lower())
-    return [signal for signal in OPT_OUTS if signal in words]
-
-
-def stated_opt_outs(tree: Tree, header: str) -> list[str]:
-    ours = (meta for meta in tree.metas if (meta.get("name") or "").lower() in ("robots", "imgfilter"))
-    return opt_outs(header, " ".join(meta.get("content") or "" for meta in ours))
+def stated_opt_outs(tree: Tree, headers: Mapping[str, str]) -> list[str]:
+    metas = joined_headers((meta.get("name") or "", meta.get("content") or "") for meta in tree.metas)
+    return opt_outs(headers, metas)
 
 
 def stated_license(tree: Tree, url: str | None) -> str | None:

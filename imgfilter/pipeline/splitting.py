@@ -4,22 +4,18 @@ from __future__ import annotations
 
 import logging
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, get_args
+from typing import Any, get_args
 
-from imgfilter.errors import ArgumentError, InputError
-from imgfilter.model import Page
+from imgfilter.capture import Capture, Opener
+from imgfilter.credentials import Secrets
+from imgfilter.errors import ArgumentError
 from imgfilter.options import Options, read_window
 from imgfilter.pipeline.warming import load_text_kernels
-from imgfilter.render.login import Login
-from imgfilter.render.renderer import Renderer, View
-from imgfilter.sources import Source, as_source
+from imgfilter.sources import Source, SourceLike, as_source
 from imgfilter.subpages import Method, SubPage, split_page
-
-if TYPE_CHECKING:
-    from imgfilter.pipeline.extractor import SourceLike
 
 
 def split(
@@ -44,8 +40,8 @@ def split(
     options, sides = Options().changed(offline=offline, **settings), read_window(screen, "screen")
     if method not in get_args(Method):
         raise ArgumentError(f"method must be 'default' or 'classic', not {method!r}")
-    with _opened(as_source(source, options), options) as view:
-        return split_page(view.looks(), view.url, view, sides, method)
+    with _opened(as_source(source, options), options) as capture:
+        return _split(capture, sides, method)
 
 
 def split_into(
@@ -56,23 +52,28 @@ def split_into(
     from imgfilter.subpages.overview import draw_overview
 
     source, sides = as_source(source, options), read_window(screen, "screen")
-    with _opened(source, options) as view:
-        subpages = split_page(view.looks(), view.url, view, sides, method)
-        overview = view.screenshot()
+    with _opened(source, options) as capture:
+        subpages = _split(capture, sides, method)
+        overview = capture.screenshot()
     draw_overview(overview, subpages)
     write_folder(folder, subpages, overview, describe(source.name, sides, method, subpages))
     return subpages
 
 
 @contextmanager
-def _opened(source: Source, options: Options) -> Iterator[View]:
-    if not isinstance(page := source.open(), Page):
-        raise InputError(source.name, "not a page", "a screenshot has no blocks to split; give HTML, MHTML or a URL")
-    options = replace(options, scale=1)  # areas are in CSS pixels
-    with closing(Renderer(options, Login(options))) as renderer:
-        with renderer.starting(page):
-            load_text_kernels()
-        with renderer.open(page) as view:
-            if view.layout.truncated:
-                logging.getLogger("imgfilter").warning("%s goes on below %d px.", source.name, view.layout.height)
-            yield view
+def _opened(source: Source, options: Options) -> Iterator[Capture]:
+    options = replace(options, scale=1, no_browser=False, text_only=False)  # areas are in CSS pixels
+    with (
+        Opener(options, while_starting=load_text_kernels) as opener,
+        opener.open(source.name, source.open()) as capture,
+    ):
+        if capture.layout and capture.layout.truncated:
+            logging.getLogger("imgfilter").warning("%s goes on below %d px.", source.name, capture.layout.height)
+        yield capture
+
+
+def _split(capture: Capture, screen: tuple[int, int], method: Method) -> list[SubPage]:
+    """The page's text and links are written out, so the secrets of its URL are masked in them."""
+    layout, secrets = capture.styled_layout(), Secrets([capture.requested, capture.url])
+    layout = replace(layout, html=secrets.mask(layout.html))
+    return split_page(layout, capture.url and secrets.mask(capture.url), capture, screen, method)

@@ -18,7 +18,7 @@ _lock = threading.Lock()
 _loaded: set[str] = set()
 
 
-class _Cold(BaseException):
+class _NotCached(BaseException):
     """A kernel is not in the cache. It is no Exception, so that numba lets it through."""
 
 
@@ -26,41 +26,42 @@ def load_text_kernels() -> None:
     from imgfilter.duplicates.texts import text_fingerprint
     from imgfilter.text import clean
 
-    def rehearse() -> None:
+    def run_once() -> None:
         clean("<title>A</title><p>Some words.</p><p>Some <a href=/>more</a>.</p>")
         text_fingerprint(" ".join(map(str, range(100))))
 
-    _load("text", rehearse)
+    _load("text", run_once)
 
 
 def load_picture_kernels(options: Options) -> None:
-    from imgfilter.duplicates.pictures import picture_fingerprint
+    from imgfilter.duplicates.pictures import picture_fingerprint, sharpness
     from imgfilter.pictures import detect
 
-    def rehearse() -> None:
+    def run_once() -> None:
         pixels = np.full((192, 256, 3), 255, np.uint8)
         pixels[32:160, 32:224] = (np.arange(128 * 192 * 3) ** 2 % 199).reshape(128, 192, 3)
         detect(pixels, options)
         picture_fingerprint(pixels)
+        sharpness(pixels)
 
-    _load(options.method, rehearse)
+    _load(options.method, run_once)
 
 
-def _load(name: str, rehearse: Callable[[], object]) -> None:
+def _load(name: str, run_once: Callable[[], object]) -> None:
     with _lock:
         if name in _loaded:
             return
         try:
             with _without_collecting(), _before_compiling(_refuse):
-                rehearse()
-        except _Cold:
-            with _turn(), _before_compiling(_announce):
-                rehearse()
+                run_once()
+        except _NotCached:
+            with _compiler_lock(), _before_compiling(_announce):
+                run_once()
         _loaded.add(name)
 
 
 def _refuse() -> None:
-    raise _Cold
+    raise _NotCached
 
 
 @cache
@@ -83,7 +84,7 @@ def _without_collecting() -> Iterator[None]:
 
 
 @contextmanager
-def _turn() -> Iterator[None]:
+def _compiler_lock() -> Iterator[None]:
     """Wait for the user's other processes that are compiling."""
     from filelock import FileLock
 

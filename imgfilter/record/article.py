@@ -30,6 +30,12 @@ class Article:
     text: str
     markdown: str
     links: list[Link]
+    captions: list[str]
+
+    @property
+    def searched_text(self) -> str:
+        """What a query reads beside the title: the body, and then the `captions` of its pictures."""
+        return "\n\n".join([self.text, *self.captions])
 
     def to_json(self) -> dict[str, Any]:
         plain = {each.name: getattr(self, each.name) for each in fields(Article)}

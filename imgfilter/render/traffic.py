@@ -7,6 +7,10 @@ from contextlib import suppress
 from playwright import async_api
 from playwright.async_api import Request, Response
 
+from imgfilter.errors import InputError
+from imgfilter.net import opt_outs
+from imgfilter.net.responses import http_error, joined_headers
+
 _ENDLESS = frozenset({"eventsource", "websocket", "media", "ping", "other"})
 _DATA = frozenset({"xhr", "fetch"})
 _SHOWN = frozenset({"document", "stylesheet", "image", "font", "script"})
@@ -25,8 +29,10 @@ class Traffic:
         """The main frame's requests, redirects included."""
         self.response: Response | None = None
         """The main frame's latest response."""
-        self.robots: dict[str, str] = {}
-        """The X-Robots-Tag of each URL that has one."""
+        self.opt_out_headers: dict[str, dict[str, str]] = {}
+        """For each URL that came with any, the headers that can opt out."""
+        self.failed_images: dict[str, InputError | str] = {}
+        """The server's refusal, or the browser's word for the fault."""
 
     def watch(self) -> None:
         self._page.on("request", self._on_request)
@@ -38,6 +44,13 @@ class Traffic:
     def missing(self) -> set[str]:
         """The URLs of the files that failed or have not arrived."""
         return self._failed | {request.url for request in self._pending if request.resource_type in _SHOWN}
+
+    def pending(self, kind: str) -> list[str]:
+        return [request.url for request in self._pending if request.resource_type == kind]
+
+    async def document_headers(self) -> dict[str, str]:
+        entries = await self.response.headers_array() if self.response else []
+        return joined_headers((entry["name"], entry["value"]) for entry in entries)
 
     async def quiet(self, deadline: float) -> None:
         """Wait until nothing that matters is loading, or until `deadline` on the monotonic clock."""
@@ -68,14 +81,21 @@ class Traffic:
             self.response = response
         elif response.status >= 400 and response.request.resource_type in _SHOWN:
             self._failed.add(response.url)
-        while request and (robots := response.headers.get("x-robots-tag")):
-            self.robots[request.url] = robots
+        stated = {name: value for name in opt_outs.HEADERS if (value := response.headers.get(name))}
+        has_failed = response.status >= 400 and response.request.resource_type == "image"
+        while request:  # the page knows a file by the URL that it asked for, before any redirect
+            if stated:
+                self.opt_out_headers[request.url] = stated
+            if has_failed:
+                self.failed_images[request.url] = http_error(request.url, response.status, response.headers)
             request = request.redirected_from
 
     def _on_failure(self, request: Request) -> None:
         cancelled = "ERR_ABORTED" in (request.failure or "")
         if request.resource_type in _SHOWN and not cancelled and not self._is_main(request):
             self._failed.add(request.url)
+            if request.resource_type == "image":
+                self.failed_images.setdefault(request.url, request.failure or "")
         self._on_end(request)
 
     def _on_end(self, request: Request) -> None:

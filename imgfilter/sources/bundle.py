@@ -1,4 +1,4 @@
-"""Sources that carry their bytes, for a machine that has none of our files."""
+"""A page with its files, for a machine that has none of ours."""
 
 from __future__ import annotations
 
@@ -7,15 +7,15 @@ import re
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from typing import Any
 from urllib.parse import urljoin
 
 from w3lib.url import safe_url_string
 
+from imgfilter.causes import Cause
 from imgfilter.errors import InputError
-from imgfilter.model import Page, Pixels, Resource
-from imgfilter.sources.kinds import FailedSource, FileSource, Source, UrlSource, open_bytes
-from imgfilter.sources.mhtml import is_mhtml
+from imgfilter.model import Page, Resource, WarcOrigin
+from imgfilter.options import Options
+from imgfilter.sources.base import Source
 
 MAX_BUNDLE_BYTES = 512 << 20
 
@@ -29,62 +29,45 @@ _ELSEWHERE = (b"http:", b"https:", b"/", b"data:")
 
 
 @dataclass(frozen=True)
-class _FileBundle(Source):
-    data: bytes = field(repr=False)
-    suffix: str
-
-    def open(self) -> Page | Pixels:
-        return open_bytes(self.name, self.data, self.suffix)
-
-
-@dataclass(frozen=True)
 class PageBundle(Source):
     """A page with the answers to the requests that it is expected to make. None says that there is no such file."""
 
     page: Page
     files: dict[str, Resource | None] = field(repr=False)
-    origin: dict[str, Any] | None
+    origin: WarcOrigin | None
 
     @property
-    def warc(self) -> dict[str, Any] | None:
+    def warc(self) -> WarcOrigin | None:
         return self.origin
+
+    @property
+    def carried(self) -> dict[str, Resource | None]:
+        return self.files
 
     def open(self) -> Page:
         return replace(self.page, lookup=self.files.get)
 
 
-def bundle(source: Source, asked: Iterable[str] = (), *, text_only: bool = False) -> Source:
-    """The source with its bytes. A page to render brings the files that its markup names, and those `asked` for."""
-    if isinstance(source, UrlSource):
-        return source
-    whole: Source
-    try:
-        if isinstance(source, FileSource):
-            whole = _FileBundle(source.name, source.read(), source.path.suffix.lower())
-            page = None if source.is_screenshot or is_mhtml(whole.data) else source.open_data(whole.data)
-        else:
-            whole, page = source, source.open() if source.warc else None
-        if not isinstance(page, Page):
-            return whole
-        return PageBundle(
-            source.name, replace(page, lookup=None), {} if text_only else _files(page, asked), source.warc
-        )
-    except InputError as error:
-        return FailedSource(source.name, error.cause, error.detail)
+def bundle(page: Page, origin: WarcOrigin | None, asked: Iterable[str], options: Options) -> PageBundle:
+    """The page with the files that its markup names, and those that it `asked` for. Raises InputError."""
+    files = _files(page, asked, guess=not options.text_only)
+    return PageBundle(page.name, replace(page, lookup=None), files, origin)
 
 
-def _files(page: Page, asked: Iterable[str]) -> dict[str, Resource | None]:
+def _files(page: Page, asked: Iterable[str], *, guess: bool) -> dict[str, Resource | None]:
     files: dict[str, Resource | None] = {}
     if not (page.lookup and page.document and page.url):
         return files
-    urls, size = [*asked, *_references(page.url, page.document)], 0
+    urls, size = [*asked, *(_references(page.url, page.document) if guess else ())], 0
     for url in urls:
         if url not in files:
             files[url] = found = page.lookup(url)
             size += len(found.body) if found else 0
             if size > MAX_BUNDLE_BYTES:
-                raise InputError(page.name, "too large", f"a cluster takes {MAX_BUNDLE_BYTES >> 20} MB for one page")
-            if found and found.content_type.startswith(("text/css", "text/html")):
+                raise InputError(
+                    page.name, Cause.TOO_LARGE, f"a cluster takes {MAX_BUNDLE_BYTES >> 20} MB for one page"
+                )
+            if guess and found and found.content_type.startswith(("text/css", "text/html")):
                 urls += _references(url, found)
     return files
 

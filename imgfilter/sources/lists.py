@@ -1,118 +1,69 @@
-"""Lists of URLs or paths: one to a line, or a column of a table or of JSON lines."""
+"""Lists of URLs or paths: one to a line, or a column of a table."""
 
-import csv
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
-from pathlib import PurePath
+from typing import NamedTuple
 
+from imgfilter.causes import Cause
+from imgfilter.charset import decode_text
 from imgfilter.errors import InputError
+from imgfilter.formats import HTML_SUFFIXES, MHTML_SUFFIXES, WARC_SUFFIXES
 from imgfilter.images import IMAGE_SUFFIXES
-from imgfilter.sources.kinds import HTML_SUFFIXES, MHTML_SUFFIXES, WARC_SUFFIXES, FailedSource
-from imgfilter.sources.tables import (
-    DELIMITERS,
-    JSON_SUFFIXES,
-    TABLE_SUFFIXES,
-    cells_of,
-    column_name,
-    json_rows,
-    lines_of,
-)
+from imgfilter.sources.base import FailedSource
+from imgfilter.sources.tables import JSON_SUFFIXES, TABLE_SUFFIXES, Row, column_name, lines_of, read_table
 
-LIST_SUFFIXES = frozenset({".txt", *TABLE_SUFFIXES, *JSON_SUFFIXES})
-INPUT_SUFFIXES = HTML_SUFFIXES | MHTML_SUFFIXES | frozenset(IMAGE_SUFFIXES)
+LIST_SUFFIXES = frozenset({".txt", ".paths", *TABLE_SUFFIXES})
+INPUT_SUFFIXES = (*HTML_SUFFIXES, *MHTML_SUFFIXES, *IMAGE_SUFFIXES, *WARC_SUFFIXES, ".pdf")
 
 _USUAL_COLUMNS = ("url", "urls", "uri", "link", "href", "path", "file", "source", "网址", "链接", "路径")
+_CAPTION_COLUMNS = ("caption", "text", "alt", "标题", "描述")
 _SAMPLE_ROWS = 50
-_ENTRY = re.compile(rf"(https?|file)://|({'|'.join(map(re.escape, INPUT_SUFFIXES))})\b", re.IGNORECASE)
+_URL = re.compile(r"(?:https?|file|s3)://\S", re.IGNORECASE)
 
 
-def read_list(name: str, text: str, suffix: str, column: str | None) -> Iterator[str | FailedSource]:
+class Entry(NamedTuple):
+    """`caption` is None where the list has no such column."""
+
+    address: str
+    caption: str | None = None
+
+
+def read_list(name: str, data: bytes, suffix: str, column: str | None) -> Iterator[Entry | FailedSource]:
     """Give each entry, and a failed source for each bad line. Raises InputError if the whole list is unusable."""
-    if suffix in TABLE_SUFFIXES:
-        return _table_entries(name, lines_of(text), column)
-    if suffix in JSON_SUFFIXES:
-        return (_json_entry(f"{name}:{line}", value, column) for line, value in json_rows(text))
-    entries = (line.strip().strip('"') for line in lines_of(text))
-    return (entry for entry in entries if entry and not entry.startswith("#"))
-
-
-def _is_entry(cell: str) -> bool:
-    return (
-        bool(_ENTRY.match(cell))
-        or PurePath(cell).suffix.lower() in INPUT_SUFFIXES
-        or cell.lower().endswith(WARC_SUFFIXES)
-    )
-
-
-def _named_column(names: Sequence[str], column: str | None) -> int | None:
-    folded = list(map(column_name, names))
-    wanted = (column_name(column),) if column else _USUAL_COLUMNS
-    return next((folded.index(name) for name in wanted if name in folded), None)
-
-
-def _only_column(rows: Sequence[Sequence[str]]) -> int | None:
-    columns = {index for row in rows for index, cell in enumerate(row) if _is_entry(cell)}
-    return columns.pop() if len(columns) == 1 else None
-
-
-def _no_column(name: str, column: str | None) -> InputError:
-    detail = f"none is called {column!r}" if column else "name the one that holds the URLs or paths with --column"
-    return InputError(name, "no such column", detail)
-
-
-def _table_entries(name: str, lines: Iterator[str], column: str | None) -> Iterator[str]:
-    sample = list(islice(filter(str.strip, lines), _SAMPLE_ROWS))
-    if not sample:
+    if suffix not in TABLE_SUFFIXES:
+        lines = (line.strip().strip('"') for line in lines_of(decode_text(data)))
+        yield from (Entry(line) for line in lines if line and not line.startswith("#"))
         return
-    rows = cells_of(chain(sample, lines), _delimiter(sample))
-    cells = ([cell.strip() for cell in row] for row in rows)
-    try:
-        top = list(islice(cells, _SAMPLE_ROWS))
-        index, start = _find_column(name, top, column)
-        heading = top[start - 1][index : index + 1] if start else None
-        for row in chain(top[start:], cells):
-            if any(cell := row[index : index + 1]) and cell != heading:
-                yield cell[0]
-    except csv.Error as error:
-        raise InputError(name, "bad list", f"line {rows.line_num}: {error}") from error
+    wanted = (column_name(column),) if column else _USUAL_COLUMNS
+    rows = read_table(name, data, suffix, lambda names: not set(wanted).isdisjoint(names), _is_address)
+    top = list(islice(rows, _SAMPLE_ROWS))
+    if not column and (only := _only_column(top)) and not _first_of(wanted, top):
+        wanted = (only,)
+    # Each line of JSON may name its keys as it likes, but all rows of a table have the same columns.
+    is_json = suffix in JSON_SUFFIXES
+    if not is_json and (top or (data.strip() and data.count(b"\n") > 1)):
+        if not (found := _first_of(wanted, top)):
+            detail = f"none is called {column!r}" if column else "name the one with the URLs or paths with --column"
+            raise InputError(name, Cause.NO_SUCH_COLUMN, detail)
+        wanted = (found,)
+    captions = _first_of(_CAPTION_COLUMNS, top)
+    for row in chain(top, rows):
+        if key := _first_of(wanted, [row]):
+            yield Entry(row.cells[key], row.cells.get(captions, "") if captions else None)
+        elif is_json:
+            detail = f"the line has no {wanted[0]!r}; name the key that holds the URL or path with --column"
+            yield FailedSource(f"{name}:{row.line}", Cause.BAD_LIST, row.fault or detail)
 
 
-def _delimiter(sample: Sequence[str]) -> str:
-    """The separator that fits the header. With no header it must fit every line, since a URL may hold one too."""
-
-    def fit(delimiter: str) -> int:
-        rows = list(csv.reader((line[:2000] for line in sample), delimiter=delimiter))  # a cell may span lines
-        first_entry = next((at for at, row in enumerate(rows) if any(map(_ENTRY.search, row))), 0)
-        widths = list(map(len, rows))
-        header = widths[first_entry - 1] if first_entry else min(widths)
-        return widths.count(header) if header > 1 else 0
-
-    return max(DELIMITERS, key=fit)
+def _is_address(cell: str) -> bool:
+    return bool(_URL.match(cell)) or cell.lower().endswith(INPUT_SUFFIXES)
 
 
-def _find_column(name: str, rows: Sequence[Sequence[str]], column: str | None) -> tuple[int, int]:
-    """The column of entries, and the first row below the title and header."""
-    for at, row in enumerate(rows):
-        if any(map(_is_entry, row)) and at and any(_is_entry(cell) for cell in rows[at - 1]):
-            break
-        if (index := _named_column(row, column)) is not None and (len(row) == 1 or not any(map(_is_entry, row))):
-            return index, at + 1
-    if column or (index := _only_column(rows)) is None:
-        raise _no_column(name, column)
-    return index, next(at for at, row in enumerate(rows) if any(map(_is_entry, row)))
+def _first_of(columns: Iterable[str], rows: Sequence[Row]) -> str | None:
+    return next((column for column in columns if any(column in row.cells for row in rows)), None)
 
 
-def _json_entry(name: str, value: object, column: str | None) -> str | FailedSource:
-    if isinstance(value, Exception):
-        return FailedSource(name, "bad list", str(value))
-    if isinstance(value, dict):
-        cells = {key: cell.strip() for key, cell in value.items() if isinstance(cell, str)}
-        index = _named_column(list(cells), column)
-        if index is None and not column:
-            index = _only_column([list(cells.values())])
-        value = None if index is None else list(cells.values())[index]
-    if not isinstance(value, str) or not value.strip():
-        detail = f"the line has no {column or 'url'!r}; name the key that holds the URL or path with --column"
-        return FailedSource(name, "bad list", detail)
-    return value.strip()
+def _only_column(rows: Sequence[Row]) -> str | None:
+    columns = {column for row in rows for column, cell in row.cells.items() if _is_address(cell)}
+    return columns.pop() if len(columns) == 1 else None

@@ -1,36 +1,37 @@
 """Writing an output folder so that a run may die at any moment.
 
-records.jsonl is the only truth. A record's files go into a new folder first, and appending its line commits them.
-A note names the files that are being written, so that the next run can remove those of a record that never came.
+records.jsonl is the only truth. A record's files are written first, and appending its line commits them. The line that
+it replaces stays until the end of the run, and leaves only once the history holds it.
 """
 
 import json
 import os
-import re
 import sqlite3
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
-from itertools import count
 from pathlib import Path
-from typing import BinaryIO
 
+from imgfilter.causes import Cause
 from imgfilter.errors import InputError
 from imgfilter.model import OUTPUT_MARKER
-from imgfilter.record import Packed
+from imgfilter.record import Record
+from imgfilter.record.lines import Line
 from imgfilter.store.claim import claim
-from imgfilter.store.duplicates import Duplicates
-from imgfilter.store.files import file_entries, remove_files
-from imgfilter.store.records import RECORDS, Line, read_records
+from imgfilter.store.duplicates import Duplicates, with_sharpness
+from imgfilter.store.files import Files, write_all
+from imgfilter.store.history import History
+from imgfilter.store.records import RECORDS, RecordReader, encode_line, read_records
+from imgfilter.version import RECORD_VERSION
 
-_NOTE, _DRAFT = f"{OUTPUT_MARKER}-writing", f"{OUTPUT_MARKER}-records"
+_DRAFT = f"{OUTPUT_MARKER}-records"
+_UNSETTLED = f"{OUTPUT_MARKER}-unsettled"
+"""While it exists, it holds the offset from which lines were added whose effect on earlier marks is not written yet."""
 _SCHEMA = """
-    PRAGMA journal_mode = OFF;
-    CREATE TABLE lines (source PRIMARY KEY, key, start, end, folder, failed_in);
+    PRAGMA journal_mode = MEMORY;
+    CREATE TABLE lines (source PRIMARY KEY, key, start, end, failed_in, is_old);
     CREATE TABLE replaced (start, end);
     CREATE INDEX lines_by_key ON lines (key);
-    CREATE INDEX lines_by_folder ON lines (folder);
 """
-_LINE_BREAKS = re.compile("[\x85\u2028\u2029]")  # to some readers
 
 
 class Folder:
@@ -40,160 +41,168 @@ class Folder:
     """
 
     def __init__(self, path: Path) -> None:
-        self.path, self._end, self._is_untidy = path, 0, False
+        self.path, self._end, self._needs_rewriting = path, 0, False
+        self._duplicates: Duplicates | None = None
         with ExitStack() as opened, self._writing():
             opened.callback(claim(path).close)
-            self.database = sqlite3.connect("", check_same_thread=False)
+            self.database = sqlite3.connect("", check_same_thread=False, isolation_level=None)
             opened.callback(self.database.close)
             self.database.executescript(_SCHEMA)
-            self.duplicates = Duplicates(self.database, self.line_of)
             self._records = opened.enter_context((path / RECORDS).open("a+b", buffering=0))
-            self._note: BinaryIO | None = None
-            self._catch_up()
+            self.history = History(path, self.database)
+            self.files = Files(path, self.database, self.history, os.fstat(self._records.fileno()).st_mtime_ns)
+            self.read = RecordReader(path, self.files)
+            self.database.execute("BEGIN")  # one transaction for the whole run is the fastest
+            self._load()
             self._opened = opened.pop_all()
 
-    def line_of(self, source: str) -> Line:
-        """The source's latest line. Raises KeyError."""
-        if not (span := self.database.execute("SELECT start, end FROM lines WHERE source = ?", (source,)).fetchone()):
-            raise KeyError(source)
-        line: Line = json.loads(self._read(*span))
-        return line
+    def record_of(self, source: str) -> Record | None:
+        span = self.database.execute("SELECT start, end FROM lines WHERE source = ?", (source,)).fetchone()
+        return self.read(self._line(*span)) if span else None
 
     def source_with(self, key: str) -> str | None:
         row = self.database.execute("SELECT source FROM lines WHERE key = ?", (key,)).fetchone()
         return row[0] if row else None
 
-    def add(self, packed: Packed, *, skip_duplicates: bool) -> Line:
-        """Mark the record's duplicates and store it in place of its source's earlier one. Raises InputError."""
-        line, files = packed
+    def failures(self) -> list[tuple[str, str]]:
+        """The source of each error record, and the input in which it was found."""
+        return self.database.execute("SELECT source, failed_in FROM lines WHERE failed_in > ''").fetchall()
+
+    def add(self, record: Record) -> Record:
+        """Store the record, with its duplicates marked, in place of its source's earlier one. Raises InputError."""
         with self._writing():
-            old = self._withdraw(line["source"])
-            files = self._in_free_folder(line, files)
+            duplicates = self._load_duplicates()
             try:
-                self.duplicates.mark(line)
-                if skip_duplicates:
-                    _drop_duplicate_files(line)
-                self._write_files({entry["file"]: files[entry["file"]] for entry in file_entries(line)})
-                _write_all(self._records, data := _encode(line))
+                with self._all_or_nothing():
+                    record = duplicates.add(self.files.placed(record))
+                    if record.options.skip_duplicates:
+                        record = duplicates.without_copies(record)
+                    self.files.write(record)
+                    write_all(self._records, data := encode_line(record.to_json()))
+                    self._index(record, self._end + len(data), is_old=False, is_new=True)
             except BaseException:  # a full disk, or Ctrl-C
-                self.duplicates.withdraw(line)
-                self._catch_up()
+                duplicates.roll_back()
+                self._clear_away()
                 raise
-            self._index(line, self._end, self._end + len(data))
             self._end += len(data)
-            if old:
-                self._remove_replaced(old)
-        return line
+            self.files.commit(record)
+        return record
 
     def forget(self, source: str) -> None:
-        """Drop a record that has no files."""
+        """Drop an error record."""
         self.database.execute("DELETE FROM lines WHERE source = ?", (source,))
-        self._is_untidy = True
+        self._needs_rewriting = True
 
-    def tidy(self) -> Iterator[Line]:
-        """Leave one line for each source, and yield those whose marks changed because an original did."""
+    def tidy(self) -> Iterator[Record]:
+        """Leave one line for each source, with its final marks, and yield the records whose marks changed."""
         with self._writing():
-            self._catch_up()
-            if not self._is_untidy:
-                return
-            # A run that was interrupted may have withdrawn records that it never replaced.
-            for text in self._texts():
-                self.duplicates.add(json.loads(text))
-            draft = self.path / _DRAFT
-            try:
-                with draft.open("xb") as file:
-                    for text in self._texts():
-                        line = json.loads(text)
-                        if any(part["duplicate_of"] for part in (line, *line["pictures"])):
-                            self.duplicates.mark(line, again=True)
-                            text = _encode(line)
-                            yield line
-                        file.write(text)
-                    file.flush()
-                    os.fsync(file.fileno())
-                self._records.close()
-                draft.replace(self.path / RECORDS)
-            finally:
-                draft.unlink(missing_ok=True)
+            self._clear_away()
+            needs_marks = self._duplicates or (self.path / _UNSETTLED).exists() or self._has_old_lines()
+            outdated = self._load_duplicates().regroup() if needs_marks else set()
+            if outdated or self._needs_rewriting:
+                self._retire_replaced()
+                self.files.retire_unused()
+                yield from self._rewrite(outdated)
+            self.files.save_reports()
+            (self.path / _UNSETTLED).unlink(missing_ok=True)
 
     def close(self) -> None:
         self._opened.close()
 
-    def _catch_up(self) -> None:
-        """Index the lines that are new to us, and clear away what a death or an interruption has left."""
-        for end, line in read_records(self.path, self._end):
-            if self._withdraw(line["source"]):
-                keep = "INSERT INTO replaced SELECT start, end FROM lines WHERE source = ?"
-                self.database.execute(keep, (line["source"],))
-            self._index(line, self._end, end)
-            self.duplicates.add(line)
+    def _load(self) -> None:
+        for end, line in read_records(self.path):
+            self._index(self.read(line), end, is_old=line["version"] < RECORD_VERSION, is_new=False)
             self._end = end
-        for span in self.database.execute("SELECT * FROM replaced"):
-            self._remove_replaced(json.loads(self._read(*span)))
-        self.database.execute("DELETE FROM replaced")
-        if self._records.seek(0, os.SEEK_END) > self._end:
-            self._records.truncate(self._end)
-        if self._note:
-            self._note.close()
-            self._note = None
-        self._remove_unfinished()
-        for name in _NOTE, _DRAFT:
-            (self.path / name).unlink(missing_ok=True)
+        self._clear_away()
+        self._retire_replaced()  # of a run that died, so that this one can bring them back
 
-    def _index(self, line: Line, start: int, end: int) -> None:
-        given = line["input"]["given"] if line["status"] == "error" else None
-        row = line["source"], line["input"]["key"], start, end, _folder_of(line), given
+    def _load_duplicates(self) -> Duplicates:
+        """Not before it is needed, since a run that finds everything done has no use for it."""
+        if self._duplicates:
+            return self._duplicates
+        with suppress(FileExistsError), (self.path / _UNSETTLED).open("x") as note:
+            note.write(str(self._end))
+        noted = (self.path / _UNSETTLED).read_bytes()
+        unsettled = int(noted) if noted.isdigit() else 0
+        with self._all_or_nothing():
+            duplicates = Duplicates(self.database, self.files, self._stored)
+            for start, end, is_old in self.database.execute("SELECT start, end, is_old FROM lines ORDER BY start"):
+                record = self.read(self._line(start, end))
+                duplicates.put(with_sharpness(record) if is_old else record, is_settled=end <= unsettled and not is_old)
+            duplicates.settle(after_loading=True)
+        self._duplicates = duplicates
+        return duplicates
+
+    def _stored(self, source: str) -> Record:
+        record = self.record_of(source)
+        assert record is not None
+        return record
+
+    def _has_old_lines(self) -> bool:
+        return bool(self.database.execute("SELECT 1 FROM lines WHERE is_old").fetchone())
+
+    def _index(self, record: Record, end: int, *, is_old: bool, is_new: bool) -> None:
+        keep = "INSERT INTO replaced SELECT start, end FROM lines WHERE source = ?"
+        self._needs_rewriting |= bool(self.database.execute(keep, (record.source,)).rowcount) or is_old
+        key, given = (record.input.key, record.input.given) if record.input else (record.source, "")
+        row = record.source, key, self._end, end, given if record.status == "error" else None, is_old
         self.database.execute("INSERT OR REPLACE INTO lines VALUES (?, ?, ?, ?, ?, ?)", row)
+        self.files.note_use(record, is_checked=is_new)
 
-    def _withdraw(self, source: str) -> Line | None:
+    def _clear_away(self) -> None:
+        """Remove what a death or an interruption has left half written."""
+        (end,) = self.database.execute("SELECT max(coalesce(max(end), 0), ?) FROM lines", (self._end,)).fetchone()
+        self._end = end
+        if self._records.seek(0, os.SEEK_END) > end:
+            self._records.truncate(end)
+        self.files.remove_unfinished()
+        (self.path / _DRAFT).unlink(missing_ok=True)
+
+    def _retire_replaced(self) -> None:
+        records = (self.read(self._line(*span)) for span in self.database.execute("SELECT * FROM replaced").fetchall())
+        self.history.add(record for record in records if record.status != "error")
+        self.database.execute("DELETE FROM replaced")
+
+    def _rewrite(self, outdated: set[str]) -> Iterator[Record]:
+        draft = self.path / _DRAFT
         try:
-            old = self.line_of(source)
-        except KeyError:
-            return None
-        self.duplicates.withdraw(old)
-        self._is_untidy = True
-        return old
+            with draft.open("xb") as file:
+                for source, start, end, is_old in self.database.execute(
+                    "SELECT source, start, end, is_old FROM lines ORDER BY start"
+                ):
+                    text = self._text(start, end)
+                    if is_old or source in outdated:
+                        record = self.read(line := json.loads(text))
+                        record = self._load_duplicates().marked(with_sharpness(record) if is_old else record)
+                        text = encode_line(line | record.to_json())  # with any field that the user has added
+                        yield record
+                    file.write(text)
+                file.flush()
+                os.fsync(file.fileno())
+            self._records.close()
+            draft.replace(self.path / RECORDS)
+        finally:
+            draft.unlink(missing_ok=True)
 
-    def _read(self, start: int, end: int) -> bytes:
+    def _text(self, start: int, end: int) -> bytes:
         self._records.seek(start)
-        return self._records.read(end - start)
+        return self._records.read(end - start).lstrip()
 
-    def _texts(self) -> Iterator[bytes]:
-        return (self._read(*span) for span in self.database.execute("SELECT start, end FROM lines ORDER BY start"))
+    def _line(self, start: int, end: int) -> Line:
+        line: Line = json.loads(self._text(start, end))
+        return line
 
-    def _is_in_use(self, folder: str | None) -> bool:
-        return bool(self.database.execute("SELECT 1 FROM lines WHERE folder = ?", (folder,)).fetchone())
-
-    def _in_free_folder(self, line: Line, files: dict[str, bytes]) -> dict[str, bytes]:
-        """Move the record to another folder if its own is taken."""
-        if not (wanted := _folder_of(line)):
-            return files
-        names = (f"{wanted}-{number}" if number > 1 else wanted for number in count(1))
-        free = next(name for name in names if not (os.path.lexists(self.path / name) or self._is_in_use(name)))
-        for entry in file_entries(line):
-            entry["file"] = free + entry["file"].removeprefix(wanted)
-        return {free + name.removeprefix(wanted): data for name, data in files.items()}
-
-    def _write_files(self, files: dict[str, bytes]) -> None:
-        if not files:
-            return
-        self._note = self._note or self._opened.enter_context((self.path / _NOTE).open("xb", buffering=0))
-        self._note.seek(0)
-        _write_all(self._note, json.dumps(list(files)).encode() + b"\n")
-        (self.path / next(iter(files))).parent.mkdir()
-        for name, data in files.items():
-            with open(f"{self.path}/{name}", "xb", buffering=0) as file:  # noqa: PTH123 (a Path costs as much again)
-                _write_all(file, data)
-
-    def _remove_unfinished(self) -> None:
-        with suppress(FileNotFoundError, ValueError):
-            files = json.loads((self.path / _NOTE).read_bytes().partition(b"\n")[0])
-            if not self._is_in_use(files[0].partition("/")[0]):
-                remove_files(self.path, ((file, None) for file in files))
-
-    def _remove_replaced(self, old: Line) -> None:
-        if not self._is_in_use(_folder_of(old)):
-            remove_files(self.path, ((entry["file"], entry["sha256"]) for entry in file_entries(old)))
+    @contextmanager
+    def _all_or_nothing(self) -> Iterator[None]:
+        """The index is left as it was if the block fails."""
+        self.database.execute("SAVEPOINT step")
+        try:
+            yield
+        except BaseException:
+            self.database.execute("ROLLBACK TO step")
+            raise
+        finally:
+            self.database.execute("RELEASE step")
 
     @contextmanager
     def _writing(self) -> Iterator[None]:
@@ -203,30 +212,4 @@ class Folder:
             detail = (
                 f"{getattr(error, 'strerror', error)}; what is done is kept, and the same command goes on from there"
             )
-            raise InputError(str(self.path), "cannot be written", detail) from error
-
-
-def _folder_of(line: Line) -> str | None:
-    return next((entry["file"].partition("/")[0] for entry in file_entries(line)), None)
-
-
-def _drop_duplicate_files(line: Line) -> None:
-    if line["duplicate_of"]:
-        line.update(screenshot=None, mhtml=None, stages={})
-    for picture in line["pictures"]:
-        if line["duplicate_of"] or picture["duplicate_of"]:
-            picture.update(file=None, sha256=None, bytes=None)
-            picture.pop("original", None)
-
-
-def _encode(line: Line) -> bytes:
-    text = json.dumps(line, ensure_ascii=False)
-    if not text.isascii():
-        text = _LINE_BREAKS.sub(lambda found: f"\\u{ord(found[0]):04x}", text)
-    return text.encode(errors="replace") + b"\n"
-
-
-def _write_all(file: BinaryIO, data: bytes) -> None:
-    rest = memoryview(data)
-    while rest:
-        rest = rest[file.write(rest) :]
+            raise InputError(str(self.path), Cause.UNWRITABLE, detail) from error

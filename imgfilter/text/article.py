@@ -99,6 +99,12 @@ class ParsedArticle(Article):
         """Each picture that the markup shows, once, in the page's order. The article's own have a `position`."""
         return self._pictures.all()
 
+    @cached_property
+    def captions(self) -> list[str]:
+        """The captions and alternative texts of the content pictures, each once."""
+        texts = (text for each in self.pictures if each.role == "content" for text in (each.caption, each.alt))
+        return list(dict.fromkeys(filter(None, texts)))
+
     def picture_at(self, node: int) -> ArticlePicture | None:
         """The picture that an element of a rendered page paints, by the element's number in the layout."""
         element = self.tree.nodes.get(node)

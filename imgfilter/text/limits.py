@@ -5,6 +5,7 @@ The parser cannot be interrupted, so its work is estimated from a rough model of
 
 import re
 
+from imgfilter.causes import Cause
 from imgfilter.errors import InputError
 
 MAX_BYTES = 64 * 2**20
@@ -27,18 +28,18 @@ _FAMILIES = {b"p": 1, b"li": 2, b"dd": 3, b"dt": 3, b"td": 4, b"th": 4, b"tr": 4
 
 def check_markup(data: bytes, source: str) -> None:
     if len(data) > MAX_BYTES:
-        raise InputError(source, "page too large", f"its HTML is over {MAX_BYTES >> 20} MB")
+        raise InputError(source, Cause.PAGE_TOO_LARGE, f"its HTML is over {MAX_BYTES >> 20} MB")
     tags = data.count(b"<")
     if tags > 2 * MAX_ELEMENTS:
         raise too_many_elements(source)
     if _most_attributes(data) > MAX_ATTRIBUTES:
-        raise InputError(source, "page too large", f"one tag has over {MAX_ATTRIBUTES:,} attributes")
+        raise InputError(source, Cause.PAGE_TOO_LARGE, f"one tag has over {MAX_ATTRIBUTES:,} attributes")
     if tags > _SAFE_TAGS or len(set(_STYLE.findall(data))) > _SAFE_STYLES:
         _simulate(data.lower(), source)
 
 
 def too_many_elements(source: str) -> InputError:
-    return InputError(source, "page too large", f"it has over {MAX_ELEMENTS:,} elements")
+    return InputError(source, Cause.PAGE_TOO_LARGE, f"it has over {MAX_ELEMENTS:,} elements")
 
 
 def _most_attributes(data: bytes) -> int:
@@ -74,7 +75,7 @@ def _simulate(data: bytes, source: str) -> None:
         if not is_end:
             stack.append(name)
         if steps > MAX_STEPS:
-            raise InputError(source, "page nested too deeply", f"{len(stack):,} elements are open at once")
+            raise InputError(source, Cause.PAGE_TOO_DEEP, f"{len(stack):,} elements are open at once")
         if copies > 2 * MAX_ELEMENTS:
             raise too_many_elements(source)
 

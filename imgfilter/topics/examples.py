@@ -6,12 +6,13 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple, TypeAlias
 
+from imgfilter.causes import Cause
 from imgfilter.charset import decode_text
 from imgfilter.errors import ArgumentError, InputError
 from imgfilter.options import Options
-from imgfilter.sources import FailedSource, Source, as_source, find_sources
-from imgfilter.sources.kinds import read_file, unreadable
-from imgfilter.sources.tables import JSON_SUFFIXES, TABLE_SUFFIXES, column_name, headed_rows, json_rows
+from imgfilter.sources import FailedSource, Inputs, Source, as_source, find_sources
+from imgfilter.sources.files import read_file
+from imgfilter.sources.tables import TABLE_SUFFIXES, IsHeader, column_name, read_table
 from imgfilter.text import ParsedArticle, clean
 from imgfilter.text.words import fold
 from imgfilter.topics.terms import Document, read_document
@@ -19,7 +20,6 @@ from imgfilter.topics.terms import Document, read_document
 Row: TypeAlias = Mapping[str, str]
 """The cells of a row that are not blank, by their column's name in lower case."""
 
-_SUFFIXES = (*TABLE_SUFFIXES, *JSON_SUFFIXES, ".json")
 _LABEL = ("label", "category", "class", "topic", "类别", "分类", "标签")
 _CONTENT = ("html", "text", "content", "body", "正文", "内容")
 _PATH = ("path", "file", "source", "路径")
@@ -55,8 +55,10 @@ def labelled_examples(data: Path, options: Options, label_column: str | None = N
     labels = (column_name(label_column),) if label_column else _LABEL
     if not data.exists():
         raise ArgumentError(f"{data}: no such file or folder")
-    if data.suffix.lower() not in _SUFFIXES:
-        raise ArgumentError(f"{data} must be a folder with a folder for each class, or a .csv, .tsv or .jsonl file")
+    if data.suffix.lower() not in TABLE_SUFFIXES:
+        raise ArgumentError(
+            f"{data} must be a folder with a folder for each class, or a .csv, .tsv, .jsonl or .parquet file"
+        )
     examples, spellings = [], dict[str, str]()
     for name, row in _rows(data, lambda names: _has(names, labels) and _has(names, _CONTENT + _PATH + _URL)):
         if isinstance(row, FailedSource):
@@ -65,7 +67,7 @@ def labelled_examples(data: Path, options: Options, label_column: str | None = N
             label = spellings.setdefault(fold(label).rstrip(".。"), label)
             examples.append(_example(name, row, data.parent, options)._replace(label=label))
         else:
-            examples.append(Example(name, FailedSource(name, "no label")))
+            examples.append(Example(name, FailedSource(name, Cause.NO_LABEL)))
     if not spellings:
         raise ArgumentError(
             f"{data} has no row with a {labels[0]!r} (--label-column names another) and an html, text, path or url"
@@ -77,7 +79,7 @@ def unlabelled_examples(inputs: Iterable[str], options: Options) -> Iterator[Exa
     """The pages of any inputs. A table that holds the pages' HTML or text is read as in training."""
     for name in inputs:
         path, rows = Path(name), []
-        if path.suffix.lower() in _SUFFIXES:
+        if path.suffix.lower() in TABLE_SUFFIXES:
             with suppress(InputError):  # it is reported when it is read as a list
                 rows = list(_rows(path, lambda names: _has(names, _CONTENT)))
         if any(not isinstance(row, FailedSource) and _has(row, _CONTENT) for _, row in rows):
@@ -102,9 +104,9 @@ def _class_folders(data: Path, options: Options) -> Iterator[Example]:
 
 def _text_file(path: Path) -> Example:
     try:
-        return Example(str(path), _read_text(path))
+        return Example(str(path), decode_text(read_file(path, str(path))))
     except InputError as error:
-        return Example(str(path), FailedSource(str(path), error.cause, error.detail))
+        return Example(str(path), FailedSource.of(str(path), error))
 
 
 def _example(name: str, row: Row | FailedSource, folder: Path, options: Options) -> Example:
@@ -114,8 +116,9 @@ def _example(name: str, row: Row | FailedSource, folder: Path, options: Options)
     if content := _cell(row, _CONTENT):
         return Example(url or path or name, content, url or None)
     if not (place := path or url):
-        return Example(name, FailedSource(name, "no page", "the row has no html, text, path or url"))
+        return Example(name, FailedSource(name, Cause.NO_PAGE, "the row has no html, text, path or url"))
     source = as_source(place if "://" in place else folder / place.replace("\\", "/"), options)
+    source = Inputs([], options).listed(source)
     return Example(source.name, source, url if path and url else None)
 
 
@@ -127,29 +130,23 @@ def _has(names: Iterable[str], wanted: Iterable[str]) -> bool:
     return not set(wanted).isdisjoint(names)
 
 
-def _read_text(path: Path) -> str:
-    try:
-        data = read_file(path, str(path))
-    except (OSError, ValueError) as error:
-        raise unreadable(str(path), error) from error
-    return decode_text(data)
-
-
-def _rows(path: Path, is_header: Callable[[list[str]], bool]) -> Iterator[tuple[str, Row | FailedSource]]:
+def _rows(path: Path, is_header: IsHeader) -> Iterator[tuple[str, Row | FailedSource]]:
     """Each row with its name, such as "pages.csv:12". A table with no such header has none."""
-    text = _read_text(path)
-    rows = list(headed_rows(text, is_header) if path.suffix.lower() in TABLE_SUFFIXES else json_rows(text))
-    holds_pages = any(isinstance(row, Mapping) and _has(map(column_name, row), _CONTENT) for _, row in rows)
-    for line, row in rows:
-        name = f"{path}:{line}"
-        if not isinstance(row, Mapping):
-            fault = str(row) if isinstance(row, Exception) else "it is not a JSON object"
-            yield name, FailedSource(name, "bad row", fault)
-        elif cells := {column_name(key): cell for key, value in row.items() if (cell := _text(value))}:
-            # Where the pages come in the table, a URL is only their address, and is never fetched.
-            is_empty = holds_pages and not _has(cells, _CONTENT + _PATH)
-            yield name, FailedSource(name, "no page", "its html or text is empty") if is_empty else cells
-
-
-def _text(value: object) -> str:
-    return str(value).strip() if isinstance(value, str | int | float) and value == value else ""
+    rows = list(read_table(str(path), read_file(path, str(path)), path.suffix.lower(), is_header))
+    holds_pages = any(_has(row.cells, _CONTENT) for row in rows)
+    for row in rows:
+        name = f"{path}:{row.line}"
+        if row.fault or row.is_too_wide:
+            yield (
+                name,
+                FailedSource(
+                    name,
+                    Cause.BAD_ROW,
+                    row.fault or "it has more cells than the header; quote a cell that holds the separator",
+                ),
+            )
+        # Where the pages come in the table, a URL is only their address, and is never fetched.
+        elif row.cells and holds_pages and not _has(row.cells, _CONTENT + _PATH):
+            yield name, FailedSource(name, Cause.NO_PAGE, "its html or text is empty")
+        elif row.cells:
+            yield name, row.cells

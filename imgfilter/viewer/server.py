@@ -11,7 +11,7 @@ from waitress.server import create_server
 from werkzeug import Response
 
 from imgfilter.errors import ArgumentError
-from imgfilter.search import Index
+from imgfilter.results import Results
 from imgfilter.viewer.views import add_views
 
 MAX_UPLOAD = 200 * 2**20
@@ -30,7 +30,14 @@ _HEADERS = {
 class Viewer:
     """Listens from the moment it is made. `url` is its address, with the token if there is one."""
 
-    def __init__(self, index: Index, host: str = "127.0.0.1", port: int = 0, token: str | None = None) -> None:
+    def __init__(
+        self,
+        results: Results,
+        host: str = "127.0.0.1",
+        port: int = 0,
+        token: str | None = None,
+        vision_model: str | None = None,
+    ) -> None:
         if token is not None and len(token) < _LEAST_TOKEN:
             raise ArgumentError(f"a token needs at least {_LEAST_TOKEN} characters")
         try:
@@ -47,9 +54,12 @@ class Viewer:
             f"?token={quote(token)}" if token else ""
         )
         names = None if address.is_unspecified else {host.lower(), bound, "localhost"}
-        index.categories()  # any indexing happens now, not on the first visit
+        results.pictures()  # any indexing happens now, not on the first visit
         self._server = create_server(
-            create_app(index, names, token), sockets=[listener], threads=6, max_request_body_size=MAX_UPLOAD
+            create_app(results, names, token, vision_model),
+            sockets=[listener],
+            threads=6,
+            max_request_body_size=MAX_UPLOAD,
         )
 
     def run(self) -> None:
@@ -58,7 +68,7 @@ class Viewer:
         self._server.run()
 
 
-def create_app(index: Index, names: set[str] | None, token: str | None) -> Flask:
+def create_app(results: Results, names: set[str] | None, token: str | None, vision_model: str | None = None) -> Flask:
     """`names` are the hosts that a request may name. Without them, the token alone keeps other sites out."""
     app = Flask(__name__)
 
@@ -85,5 +95,6 @@ def create_app(index: Index, names: set[str] | None, token: str | None) -> Flask
             response.headers.setdefault(name, value)
         return response
 
-    add_views(app, index)
+    app.jinja_env.globals["max_upload"] = MAX_UPLOAD
+    add_views(app, results, vision_model)
     return app

@@ -6,11 +6,11 @@ import subprocess
 import sys
 import time
 from functools import cache
+from pathlib import Path
 
 import numpy as np
 from PIL import Image
 
-from imgfilter.store.files import file_entries
 from tests.command import SAMPLES, records_in
 
 PHOTOS = sorted((SAMPLES / "pages" / "photos").iterdir())
@@ -72,6 +72,13 @@ def lines_in(folder):
     return path.read_bytes().count(b"\n") if path.exists() else 0
 
 
+def file_entries(line):
+    """The parts of a line that have a `file`, with its `sha256` and `bytes`."""
+    for picture in line["pictures"]:
+        yield from (entry for entry in (picture, picture.get("original")) if entry and entry["file"])
+    yield from filter(None, (line["screenshot"], line["mhtml"], *line["stages"].values()))
+
+
 def checked(folder, others=()):
     """The lines by source, once it is sure that each source has one, each file is whole, and none is left over."""
     lines = records_in(folder)
@@ -81,10 +88,10 @@ def checked(folder, others=()):
     for entry in entries:
         assert hashlib.sha256((folder / entry["file"]).read_bytes()).hexdigest() == entry["sha256"]
     found = {str(path.relative_to(folder)) for path in folder.rglob("*") if path.is_file() or not any(path.iterdir())}
-    assert found == {entry["file"] for entry in entries} | {".imgfilter", "records.jsonl", *others}
-    originals = {
-        p["file"] for line in lines if line["status"] == "ok" for p in line["pictures"] if not p["duplicate_of"]
-    }
+    history = {name for name in found if name.startswith("history/")}
+    assert found - history == {entry["file"] for entry in entries} | {".imgfilter", "records.jsonl", *others}
+    assert not {Path(name).stem for name in history} & {entry["sha256"] for entry in entries}
+    originals = {p["file"] for line in lines for p in line["pictures"] if not p["duplicate_of"]}
     for line in lines:
         assert line["duplicate_of"] is None or by_source[line["duplicate_of"]]["status"] == "ok"
         assert {picture["duplicate_of"] for picture in line["pictures"]} <= originals | {None}

@@ -44,8 +44,8 @@ def test_same_records_with_a_killed_worker(site, tmp_path):
 def test_input_that_kills_its_workers(tmp_path):
     folder, deadly = screenshots(tmp_path / "in", 3), tmp_path / "deadly.py"
     deadly.write_text(
-        "import os, imgfilter.sources.bundle as b\nfrom imgfilter.sources.kinds import open_bytes as real\n"
-        "b.open_bytes = lambda name, *rest: os._exit(1) if '001.png' in name else real(name, *rest)"
+        "import os, imgfilter.sources.files as b\nfrom imgfilter.sources.files import open_bytes as real\n"
+        "b.open_bytes = lambda name, *rest, real=real: os._exit(1) if '001.png' in name else real(name, *rest)"
     )
     patience = {"DASK_DISTRIBUTED__SCHEDULER__ALLOWED_FAILURES": "0"}  # so it kills two: once, and once on trial
     with mock.patch.dict(os.environ, patience), dask_cluster(3, f"--preload={deadly}") as (address, _):

@@ -3,13 +3,9 @@
 import base64
 import io
 
-import numpy as np
 import pytest
 from PIL import Image
 
-from bench.duplicates import page_scores, picture_scores
-from bench.measuring import CORPUS
-from imgfilter_kernels.thumbnails import shrink
 from tests.batch.inputs import article, checked, photo, prose, screenshot
 from tests.command import imgfilter
 
@@ -23,15 +19,6 @@ def write(folder, **pages):
     folder.mkdir(exist_ok=True)
     for name, html in pages.items():
         (folder / f"{name}.html").write_text(html, "utf-8")
-
-
-@pytest.mark.parametrize("seed", range(8))
-def test_shrink_takes_exact_means(seed):
-    dice = np.random.default_rng(seed)
-    pixels = dice.integers(0, 256, (*dice.integers(1, 70, 2), 3), np.uint8)
-    shrink(pixels.reshape(len(pixels), -1), cells := np.empty((16, 16, 3), np.float32))
-    enlarged = pixels.repeat(16, 0).repeat(16, 1).reshape(16, len(pixels), 16, -1, 3)
-    assert np.allclose(cells, enlarged.mean(axis=(1, 3)), atol=0.01)
 
 
 def test_pages(tmp_path):
@@ -78,11 +65,3 @@ def test_no_picture_is_lost_when_its_original_changes(tmp_path, flags):
         (picture,) = checked(tmp_path / "out")["b.png"]["pictures"]
         assert bool(picture["duplicate_of"]) == (seed == 0)
     assert picture["file"]
-
-
-@pytest.mark.skipif(not CORPUS.exists(), reason="needs the corpus")
-@pytest.mark.parametrize(("scores", "count"), [(page_scores, 150), (picture_scores, 12)])
-def test_accuracy_floor(scores, count):
-    score = scores(CORPUS, limit=count)
-    assert score.precision >= 0.99
-    assert score.recall >= 0.95

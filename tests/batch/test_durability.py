@@ -54,7 +54,7 @@ from pathlib import Path
 from imgfilter import Extractor
 from imgfilter.pipeline.work import work
 from imgfilter.sources import find_sources
-from imgfilter.store import Run
+from imgfilter.store import Run, Task
 
 def run(out, extractor, steps):
     def step(event, _):
@@ -64,8 +64,8 @@ def run(out, extractor, steps):
     sys.addaudithook(step)
     with Run(out, extractor.options) as run:
         for source in find_sources(sys.argv[2:], extractor.options):
-            if not isinstance(task := run.plan(source), dict):
-                run.store(task, work(extractor, task.source, task.folder).packed)
+            if isinstance(task := run.plan(source), Task):
+                run.store(task, *work(extractor, task.source))
     os._exit(0)
 
 def forked(*arguments):

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from imgfilter.store import exports
+from imgfilter import Results, exports
 from tests.batch.inputs import checked, screenshot
 from tests.capture.pages import img, page
 from tests.command import imgfilter
@@ -54,9 +54,9 @@ def test_imagefolder(folder, crops, tmp_path, monkeypatch):
 
 
 def test_webdataset(folder, crops, tmp_path, monkeypatch):
-    monkeypatch.setattr(exports, "SHARD_PICTURES", 3)
-    exports.export_folder(folder, "webdataset", tmp_path)
-    shards = sorted(map(str, tmp_path.iterdir()))
+    monkeypatch.setattr(exports.exporting, "SHARD_SIZE", 3)
+    exports.export(Results(folder), "webdataset", tmp_path)
+    shards = sorted(map(str, tmp_path.glob("*.tar")))
     samples = list(pytest.importorskip("webdataset").WebDataset(shards, shardshuffle=False).decode("pil"))
     assert_same([sample["png"] for sample in samples], crops)
     assert (len(shards), samples[3]["txt"], samples[0]["json"]["source"]) == (2, FORMULA, "in/test.png")

@@ -64,7 +64,7 @@ def test_robots_txt_for_lists(site, other_site, tmp_path):
         other_site.add("/a", "<p>A"),
     ]
     (tmp_path / "urls.txt").write_text("\n".join(urls))
-    command = "extract", tmp_path / "urls.txt", "-o", tmp_path / "out", "--text-only", "--retries=0", "--jobs=1"
+    command = "extract", tmp_path / "urls.txt", "-o", tmp_path / "out", "--text-only", "--retries=0", "--allow-private"
     imgfilter(*command)
     assert [line["cause"] for line in checked(tmp_path / "out").values()] == [None, "robots.txt", None, "HTTP 503"]
     assert sorted(site.paths) == ["/a", "/private/but", "/robots.txt"]

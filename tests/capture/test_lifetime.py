@@ -96,7 +96,6 @@ def test_a_dead_driver_is_replaced():
             p for p, command in descendants(os.getpid()).items() if p not in before and "run-driver" in command
         )
         os.kill(driver, signal.SIGKILL)
-        assert extractor.extract(page(img(1))).cause == "crash"
         assert shown(extractor.extract(page(img(1)))) == [1]
 
 

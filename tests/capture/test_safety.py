@@ -6,7 +6,7 @@ import time
 import pytest
 
 from imgfilter import Extractor
-from imgfilter.render import gate
+from imgfilter.net import guard
 from tests.capture.pages import gap, img, loopback_names, page, png, shown
 
 
@@ -62,7 +62,7 @@ def test_web_pages_and_archives_get_no_local_file(extractor, site, tmp_path):
 
 
 def test_saved_page_loads_from_public_hosts_unless_offline(extractor, extract, other_site, tmp_path, monkeypatch):
-    monkeypatch.setattr(gate, "is_public", lambda address: address == "127.0.0.2")
+    monkeypatch.setattr(guard, "is_public", lambda address: address == "127.0.0.2")
     other_site.add("/1.png", png(1))
     (tmp_path / "page.html").write_text(page(f"<img src=http://h2.test:{other_site.port}/1.png>"))
     offline = extract(tmp_path / "page.html", offline=True)

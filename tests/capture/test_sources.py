@@ -79,7 +79,8 @@ def test_standard_input(monkeypatch, extractor, site):
         ("a.mhtml", b"Content-Type: multipart/related; boundary=b\n\n--b\n\n<p>cut", "damaged archive"),
         ("a.mhtml", b"Content-Type: multipart/related; boundary=b\n\n--b--", "damaged archive"),
         ("a.png", png(1)[:200], "damaged or truncated image"),
-        ("a.pdf", b"%PDF-1.4", "not an image"),
+        ("a.7z", b"7z\xbc\xaf\x27\x1c\0\4", "unsupported format"),
+        ("a.bin", b"\0\1\2", "not an image"),
     ],
 )
 def test_a_bad_file_is_an_error_record(extractor, tmp_path, name, data, cause):

@@ -128,14 +128,14 @@ def test_records_of_the_users_own_are_refused(tmp_path, is_link):
 def test_files_of_the_users_own_stay(tmp_path):
     shot = screenshot(tmp_path / "a.png", 0, 1)
     imgfilter("extract", shot, "-o", tmp_path / "first")
-    edited, untouched = (picture["file"] for picture in checked(tmp_path / "first")[str(shot)]["pictures"])
+    edited, _ = (picture["file"] for picture in checked(tmp_path / "first")[str(shot)]["pictures"])
     for out in tmp_path / "first", tmp_path / "second":
         (out / edited).parent.mkdir(parents=True, exist_ok=True)
         (out / edited).write_text("mine")
         imgfilter("extract", shot, "-o", out)
-        assert len(checked(out, others=[edited])[str(shot)]["pictures"]) == 2
-        assert (out / edited).read_text() == "mine"
-        assert not (out / untouched).exists()
+        aside = edited.replace(".png", "-changed.png")
+        assert len(checked(out, others=[aside])[str(shot)]["pictures"]) == 2
+        assert (out / aside).read_text() == "mine"
 
 
 @pytest.mark.parametrize(
@@ -164,7 +164,7 @@ def test_reading_records(tmp_path):
     whole = b'{"version": 1, "source": "a"}\n'
     (tmp_path / "records.jsonl").write_bytes(2 * whole + whole[:9])
     assert [end for end, _ in read_records(tmp_path, len(whole))] == [2 * len(whole)]
-    (tmp_path / "records.jsonl").write_bytes(whole.replace(b"1", b"2"))
+    (tmp_path / "records.jsonl").write_bytes(whole.replace(b"1", b"3"))
     with pytest.raises(ArgumentError, match="newer"):
         list(read_records(tmp_path))
 

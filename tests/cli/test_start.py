@@ -16,7 +16,7 @@ def imports_of(*arguments):
 
 def test_commands_import_only_what_they_need(tmp_path):
     heavy = {"numba", "numpy", "playwright", "PIL"}
-    assert imports_of("--help") & {"click", *heavy} == {"click"}
+    assert imports_of("--help") & {"typer", "rich", *heavy} == {"typer"}
     imgfilter("extract", SCREENSHOT, SAMPLES / "pages" / "coffee.html", "--offline", "-o", tmp_path)
     assert not imports_of("search", tmp_path, "coffee") & heavy
     # Kernels from the cache need neither numba's compiler nor what that imports.

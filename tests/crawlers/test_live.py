@@ -9,8 +9,9 @@ import numpy as np
 import pytest
 from playwright import async_api, sync_api
 
+from imgfilter.capture import browser as renderer
 from imgfilter.crawlers import Collector, acapture, capture
-from imgfilter.render import find_browser, renderer
+from imgfilter.render import find_browser
 from tests.batch.inputs import checked
 from tests.capture.pages import gap, page, photo, png, shown
 from tests.command import ROOT

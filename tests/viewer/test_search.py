@@ -3,7 +3,7 @@ import random
 
 import pytest
 
-from imgfilter import ArgumentError, Query
+from imgfilter import ArgumentError, Query, Record, clean
 from imgfilter.model import OUTPUT_MARKER
 from imgfilter.search import Index
 from tests.command import SAMPLES, imgfilter
@@ -26,9 +26,14 @@ WORDS += [
 ]
 
 
-def line(source, text, title="", status="ok"):
-    article = {"title": title, "text": text}
-    return json.dumps({"version": 1, "source": source, "status": status, "article": article, "pictures": []}) + "\n"
+BLANK = Record(source="", article=clean("<p>Words.")).to_json()
+
+
+def line(source, text, title="", **fields):
+    return (
+        json.dumps(BLANK | {"source": source, "article": BLANK["article"] | {"title": title, "text": text}} | fields)
+        + "\n"
+    )
 
 
 def write(folder, *lines):
@@ -89,10 +94,16 @@ def test_a_title_and_repeats_rank_higher(tmp_path):
 
 
 def test_duplicates_only_when_asked(tmp_path):
-    write(tmp_path, *(line(status, "tide", status=status) for status in ("ok", "duplicate", "filtered")))
+    write(
+        tmp_path,
+        line("ok", "tide"),
+        line("duplicate", "tide moon", status="duplicate", duplicate_of="ok"),
+        line("filtered", "tide", status="filtered"),
+    )
     with Index(tmp_path) as index:
         assert sources(index, "tide") == ["ok"]
         assert sources(index, "tide", duplicates=True) == ["ok", "duplicate"]
+        assert sources(index, "moon") == ["duplicate"]  # its original does not pass
 
 
 def test_the_index_follows_the_records(tmp_path):

@@ -63,7 +63,8 @@ def test_the_gallery_is_filtered_by_keyboard(page):
     page.keyboard.type("equator\n")
     expect(tiles).to_have_count(3)
     page.select_option("[name=role]", "content")
-    page.get_by_role("button").press("Enter")
+    page.select_option("[name=size]", "400")
+    page.get_by_role("button", name="Show").press("Enter")
     expect(tiles).to_have_count(1)
     page.locator(".tiles a").press("Enter")
     expect(page.locator("mark")).to_have_text(["equator"])
@@ -74,7 +75,7 @@ def test_a_screenshot_shows_with_its_boxes(page, url):
     page.goto(f"{url}pages")
     page.get_by_role("link", name="coffee.png").click()
     expect(page.locator(".boxes rect")).to_have_count(2)
-    assert httpx.get(f"{page.url}/image").headers["content-type"] == "image/jpeg"
+    assert httpx.get(f"{page.url.partition('?')[0]}/image").headers["content-type"] == "image/jpeg"
 
 
 def test_errors_by_cause(page):
@@ -101,7 +102,7 @@ def test_a_phone_gets_sub_pages_and_never_scrolls_sideways(page, url, scheme):
         scheme == "light"
     )
     page.locator(".hits a").click()
-    expect(page.frame_locator(".phone").locator("body")).to_contain_text("rockets launch", timeout=60_000)
+    expect(page.locator("main")).to_contain_text("rockets launch", timeout=60_000)
     assert page.evaluate("document.documentElement.scrollWidth") <= 360
 
 
@@ -138,7 +139,7 @@ def test_only_the_folder_s_results_are_served(folder, tmp_path):
     record["pictures"][1]["file"] = "../secret.png"
     (out / "records.jsonl").write_text(json.dumps(record) + "\n")
     with Index(out) as index:
-        client, number = create_app(index, {"localhost"}, None).test_client(), index.search("equator")[0].number
+        client, number = create_app(index, {"localhost"}, None).test_client(), index.pages("equator").numbers[0]
         answers = [client.get(f"/pages/{number}/pictures/{place}?small").status_code for place in range(4)]
         assert answers == [404, 404, 200, 404]
         assert client.get("/records.jsonl").status_code == 404

@@ -1,0 +1,1 @@
+"""The network without a browser: the address guard and its proxy, logins, downloads and robots.txt."""
