@@ -17,6 +17,8 @@ Size: TypeAlias = int | tuple[int, int]
 # Code for one window size is faster but takes a second to compile, which only a large image repays.
 _COMPILED_BYTES = 81  # of a window
 _COMPILED_FROM_PIXELS = 50_000
+_HISTOGRAM_SAMPLES = 100  # from here on, a sliding histogram beats sorting
+_STRIP_COLUMNS = 1536  # so that their histograms stay in the CPU's cache
 
 
 def order_filter(
@@ -67,8 +69,12 @@ def order_filter(
 
     native = np.float32 if samples.dtype.str[1:] == "f2" else samples.dtype.newbyteorder("=")
     image = np.ascontiguousarray(samples, native).reshape(math.prod(samples.shape[:along]), -1)
+    step, is_large = math.prod(samples.shape[along + 1 :]), math.prod(window) >= _HISTOGRAM_SAMPLES
     for _ in range(iterations):
-        (image,) = _filter_by_sorting(image, window, math.prod(samples.shape[along + 1 :]), shares)
+        if is_large and image.dtype == np.uint8 and shares is None:
+            image = _filter_by_histogram(image.reshape(len(image), -1, step), window)
+        else:
+            (image,) = _filter_by_sorting(image, window, step, shares)
     return image.reshape(samples.shape).astype(samples.dtype, copy=False)
 
 
@@ -106,6 +112,29 @@ def _check_weights(weights: ArrayLike, count: int) -> NDArray[np.float64] | None
     if not ((shares >= 0) & (shares <= 1)).all() or abs(shares.sum() - 1) > 1e-6:
         raise ArgumentError(f"weights must lie between 0 and 1 and add up to 1, not {shares.tolist()}")
     return None if (shares == shares[0]).all() else shares
+
+
+def _filter_by_histogram(image: NDArray[np.uint8], window: tuple[int, int]) -> NDArray[np.uint8]:
+    """`image` has the shape (height, width, channels)."""
+    from imgfilter_kernels.histograms import LEVELS, MAX_ROWS, SCRATCH_COUNTS, filter_strip
+    from imgfilter_kernels.lanes import aligned_empty
+
+    rows, columns = window
+    if rows > MAX_ROWS:
+        return _filter_by_histogram(image.swapaxes(0, 1), (columns, rows)).swapaxes(0, 1)
+    out = np.empty(image.shape, np.uint8)
+    for channel in range(image.shape[2]):
+        padded = np.pad(image[..., channel], [(rows // 2,) * 2, (columns // 2,) * 2], "edge")
+        for left in range(0, image.shape[1], _STRIP_COLUMNS):
+            strip = np.ascontiguousarray(padded[:, left : left + _STRIP_COLUMNS + columns - 1])
+            histograms = aligned_empty((strip.shape[1] + 1, LEVELS), np.uint8)
+            counts = aligned_empty((SCRATCH_COUNTS,), np.int16)
+            histograms[:] = counts[:] = 0
+            filter_strip(
+                strip, rows, histograms, counts, done := np.empty((len(image), strip.shape[1] - columns + 1), np.uint8)
+            )
+            out[:, left : left + _STRIP_COLUMNS, channel] = done
+    return out
 
 
 def _filter_by_sorting(

@@ -86,6 +86,17 @@ def load(_: Any, array: Any, index: Any, count: Any) -> Any:
 
 
 @intrinsic
+def item(_: Any, array: Any, index: Any) -> Any:
+    """One integer as int64, without the check for a negative index."""
+
+    def emit(context: Any, builder: Any, _: Any, values: Any) -> Any:
+        element = builder.gep(context.make_array(array)(context, builder, values[0]).data, [values[1]])
+        return context.cast(builder, builder.load(element), array.dtype, types.int64)
+
+    return types.int64(array, types.intp), emit
+
+
+@intrinsic
 def store(_: Any, array: Any, index: Any, lanes: Any) -> Any:
     def emit(context: Any, builder: Any, _: Any, values: Any) -> None:
         builder.store(values[2], address(context, builder, array, values[0], values[1], lanes), align=1)
@@ -123,6 +134,40 @@ def convert(_: Any, lanes: Any, dtype: Any) -> Any:
 
 
 @intrinsic
+def widen(_: Any, lanes: Any, dtype: Any) -> Any:
+    """Like `convert` from unsigned integers, but faster, as the lanes come in an order that only `narrow` undoes."""
+    result = LanesType(dtype.dtype, lanes.count)
+
+    def emit(context: Any, builder: Any, _: Any, values: Any) -> Any:
+        vector = values[0]
+        if lanes == result:
+            return vector
+        while (bits := vector.type.element.width) < min(result.dtype.bitwidth, 32):
+            pairs = builder.bitcast(vector, ir.VectorType(ir.IntType(2 * bits), lanes.count // 2))
+            halves = builder.and_(pairs, pairs.type((1 << bits) - 1)), builder.lshr(pairs, pairs.type(bits))
+            vector = _shuffle(builder, *halves, [*range(lanes.count)])
+        return builder.sitofp(vector, context.get_value_type(result)) if _is_float(result) else vector
+
+    return result(lanes, dtype), emit
+
+
+@intrinsic
+def narrow(_: Any, lanes: Any, dtype: Any) -> Any:
+    """Back from widened floats, which are cut toward zero and must fit."""
+    result, half = LanesType(dtype.dtype, lanes.count), lanes.count // 2
+
+    def emit(context: Any, builder: Any, _: Any, values: Any) -> Any:
+        vector = builder.fptosi(values[0], ir.VectorType(ir.IntType(32), lanes.count))
+        while (bits := vector.type.element.width // 2) >= result.dtype.bitwidth:
+            low, high = (_shuffle(builder, vector, vector, [*range(start, start + half)]) for start in (0, half))
+            pairs = builder.or_(low, builder.shl(high, high.type(bits)))
+            vector = builder.bitcast(pairs, ir.VectorType(ir.IntType(bits), lanes.count))
+        return vector
+
+    return result(lanes, dtype), emit
+
+
+@intrinsic
 def view(_: Any, lanes: Any, dtype: Any) -> Any:
     """The same bytes as lanes of `dtype`."""
     result = LanesType(dtype.dtype, lanes.count * lanes.dtype.bitwidth // dtype.dtype.bitwidth)
@@ -131,12 +176,6 @@ def view(_: Any, lanes: Any, dtype: Any) -> Any:
         return builder.bitcast(values[0], context.get_value_type(result))
 
     return result(lanes, dtype), emit
-
-
-@intrinsic
-def lane(_: Any, lanes: Any, index: Any) -> Any:
-    """`lanes[index]`."""
-    return lanes.dtype(lanes, types.intp), lambda _, builder, __, values: builder.extract_element(*values)
 
 
 @intrinsic
@@ -154,6 +193,25 @@ def any_lane(_: Any, mask: Any) -> Any:
         return builder.icmp_unsigned("!=", bits, bits.type(0))
 
     return types.boolean(mask), emit
+
+
+@intrinsic
+def lane_bits(_: Any, mask: Any) -> Any:
+    """A mask of 64 lanes as the bits of a number, with the first lane lowest."""
+    return types.int64(mask), lambda _, builder, __, values: builder.bitcast(values[0], ir.IntType(64))
+
+
+@intrinsic
+def lowest_bit(_: Any, number: Any) -> Any:
+    """The place of the lowest bit that is set."""
+    return types.int64(types.int64), lambda _, builder, __, values: builder.cttz(values[0], ir.IntType(1)(1))
+
+
+@intrinsic
+def total(_: Any, lanes: Any) -> Any:
+    """The sum of integer lanes, in their own type."""
+    name = f"vector.reduce.add.v{lanes.count}i{lanes.dtype.bitwidth}"
+    return lanes.dtype(lanes), lambda _, builder, __, values: _call(builder, name, values[0].type.element, values[0])
 
 
 def _picking(lanes: LanesType, order: list[int], *numbers: Any) -> Any:

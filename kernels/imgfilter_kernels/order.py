@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from imgfilter_kernels.compiler import bare_kernel, inlined
-from imgfilter_kernels.lanes import LANES, Lanes, any_lane, convert, full, load, store, where
+from imgfilter_kernels.lanes import LANES, Lanes, any_lane, convert, full, load, narrow, store, where, widen
 from imgfilter_kernels.sorting import Network, sort_lanes, window_size
 
 Array = NDArray[Any]
@@ -21,19 +21,21 @@ def _ranked(samples: Array, rank: int) -> Lanes:
 def _equal_mean(samples: Array, half: int, whole: Any, real: Any) -> tuple[Lanes, Lanes]:
     """For integers: the rounded mean of the tightest runs, and their range. `whole` holds any sum exactly."""
     least = _ranked(samples, half) - _ranked(samples, 0)
-    run = full(0, whole, LANES)
     for j in range(half):
         least = min(least, _ranked(samples, j + half + 1) - _ranked(samples, j + 1))
-        run += convert(_ranked(samples, j), whole)
-    total = ties = full(0, whole, LANES)
+    if not any_lane(least != 0):  # as in text on a plain ground
+        return _ranked(samples, half), least
+    run = total = ties = full(0, whole, LANES)
+    for j in range(half):
+        run += widen(_ranked(samples, j), whole)
     for j in range(half + 1):
-        low, high = _ranked(samples, j), _ranked(samples, j + half)
-        run += convert(high, whole)
-        tied = high - low == least
+        low, high = widen(_ranked(samples, j), whole), widen(_ranked(samples, j + half), whole)
+        run += high
+        tied = high - low == widen(least, whole)
         total += where(tied, run, 0)
-        ties += where(tied, full(half + 1, whole, LANES), 0)
-        run = run - convert(low, whole)
-    return convert(convert(total, real) / convert(ties, real) + 0.5, samples.dtype), least
+        ties += convert(tied, whole)
+        run -= low
+    return narrow(widen(total, real) / widen(ties * (half + 1), real) + 0.5, samples.dtype), least
 
 
 @inlined

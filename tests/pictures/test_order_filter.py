@@ -11,7 +11,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from imgfilter import ArgumentError, order_filter
+from imgfilter.images import load_pixels
 from imgfilter.pictures.order import value_and_range
+from tests.command import SAMPLES
 
 
 def tightest_half(window, weights=None):
@@ -128,10 +130,11 @@ def test_other_cpus_give_the_same(cpu, tmp_path):
         pytest.skip("needs a CPU that can run the older ones' code")
     image = np.random.default_rng(3).integers(0, 256, (300, 300), np.uint8)
     np.save(tmp_path / "in.npy", image)
-    program = "import numpy, imgfilter; numpy.save('out.npy', imgfilter.order_filter(numpy.load('in.npy'), 15))"
+    program = """import numpy, imgfilter
+numpy.save("out.npy", [imgfilter.order_filter(numpy.load("in.npy"), size) for size in (15, (11, 11))])"""
     environment = {**os.environ, "NUMBA_CPU_NAME": cpu, "NUMBA_CPU_FEATURES": ""}
     subprocess.run([sys.executable, "-c", program], cwd=tmp_path, env=environment, check=True)
-    assert np.array_equal(np.load(tmp_path / "out.npy"), order_filter(image, 15))
+    assert np.array_equal(np.load(tmp_path / "out.npy"), [order_filter(image, size) for size in (15, (11, 11))])
 
 
 @pytest.mark.parametrize(
@@ -161,3 +164,16 @@ def test_other_dtypes_are_refused_and_empty_arrays_pass():
     with pytest.raises(ValueError, match="int64"):
         order_filter(np.arange(5))
     assert order_filter(np.zeros((0, 3), np.uint8)).shape == (0, 3)
+
+
+@quick
+@given(arrays(["u1"], (2, 3)), st.sampled_from([(11, 11), (15, 7), (3, 41), (129, 1), (1, 101), (65, 65)]))
+def test_the_histogram_is_exact(array, window):
+    """Bytes go through a histogram. The same numbers as uint16 are sorted, which the other tests check."""
+    assert np.array_equal(order_filter(array, window), order_filter(array.astype(np.uint16), window))
+
+
+def test_large_windows_on_a_page_with_text_and_photos():
+    grey = np.tile(load_pixels(SAMPLES / "screenshots" / "journal.png")[130:270, :, 1], 2)[:, :1800]
+    assert np.array_equal(order_filter(grey, (13, 13)), order_filter(grey.astype(np.uint16), (13, 13)))
+    assert np.array_equal(order_filter(grey[90:, 110:130], (11, 11)), reference(grey[90:, 110:130], (11, 11)))
