@@ -79,7 +79,7 @@ class Options:
         neutral=True,
     )
     base_url: str | None = _option(
-        None, "Inputs", "The address of HTML that comes as a string or on standard input.", metavar="URL"
+        None, "Inputs", "The address of HTML on standard input, or what a list's paths are relative to.", metavar="URL"
     )
 
     no_browser: bool = _option(False, "Pages", "Take text and pictures from the HTML as it is stored or served.")
@@ -161,8 +161,8 @@ class Options:
             raise ArgumentError("a cookie must read 'name=value', in ASCII and on one line")
         if self.proxy and not _is_url(self.proxy, ("http", "socks5"), needs_port=True):
             raise ArgumentError("proxy must read http://HOST:PORT or socks5://HOST:PORT")
-        if self.base_url and not _is_url(self.base_url, ("http", "https")):
-            raise ArgumentError("base_url must be an http:// or https:// URL")
+        if self.base_url and not _is_url(self.base_url, ("http", "https", "s3", "gs", "gcs", "az", "abfs", "hf")):
+            raise ArgumentError("base_url must be an http:// or https:// URL, or an object store's address")
 
         if (site := self.login_site) and not _is_url(site if "://" in site else f"http://{site}", ("http", "https")):
             raise ArgumentError("login_site must be a host, or an http:// or https:// URL")

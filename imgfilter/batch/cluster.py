@@ -1,43 +1,31 @@
 """Workers on a Dask cluster. Inputs and results travel as bytes, so it needs none of our files."""
 
-import logging
 import pickle
 import queue
-import tempfile
-import threading
 import time
 import uuid
 from collections import deque
 from collections.abc import Iterator
-from contextlib import suppress
-from dataclasses import dataclass, field, replace
-from pathlib import Path
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from imgfilter.batch.dask import connect
+from imgfilter.batch.dask import ThreadCount, WorkerDied, connect, disconnect, result_of
+from imgfilter.batch.jobs import Job
 from imgfilter.causes import Cause
-from imgfilter.errors import ImgfilterError, SetupError
 from imgfilter.options import Options
-from imgfilter.pipeline import Extractor
 from imgfilter.pipeline.extractor import Outcome
 from imgfilter.pipeline.work import failure, work
 from imgfilter.store import Task
 
 _Payload = NDArray[np.uint8]
 
-_SHIPPED = ("model", "storage_state")
 _GROUPS_PER_THREAD, _LEAST_GROUPS = 3, 4
 _GROUP_SECONDS, _GROUP_INPUTS, _GROUP_BYTES = 1, 32, 16 << 20  # the most that goes into one
 _MOST_BYTES = 1 << 30  # of inputs under way, which the scheduler holds in memory
 _MOST_ROUNDS = 8  # of opening a page with the files that it asked for the last time
-_RECOUNT_SECONDS = 5
-
-_extractors: dict[str, Extractor] = {}
-"""On a worker, each running job's extractor."""
-_lock = threading.Lock()
 
 
 @dataclass
@@ -63,28 +51,24 @@ class _Group:
 
 class Cluster:
     def __init__(self, options: Options, address: str) -> None:
-        self._options, self._address, self._job = options, address, uuid.uuid4().hex
+        self._options, self._address, self._job = options, address, Job.of(options)
         self._client = connect(address)
         self._open, self._suspects = _Group(), deque[_Attempt]()
         self._sent: dict[Any, _Group] = {}
         self._seconds_each: float = _GROUP_SECONDS
         self._ended = queue.SimpleQueue[Any]()
-        self._bytes, self._counted = 0, -float("inf")
-        self._threads: int | None = None
-        files = {name: Path(path).expanduser().read_bytes() for name in _SHIPPED if (path := getattr(options, name))}
-        self._setup = self._client.submit(bytes, pickle.dumps((options, files)), key=f"imgfilter-setup-{self._job}")
+        self._bytes, self._threads = 0, ThreadCount(self._client, address)
+        self._setup = self._client.submit(bytes, pickle.dumps(self._job), key=f"imgfilter-setup-{self._job.name}")
 
     def has_room(self, task: Task) -> bool:
-        self._count_threads()
-        room = max(_GROUPS_PER_THREAD * (self._threads or 0), _LEAST_GROUPS)
+        room = max(_GROUPS_PER_THREAD * self._threads(), _LEAST_GROUPS)
         return len(self._sent) < room and self._bytes < _MOST_BYTES
 
     def submit(self, task: Task) -> None:
         self._add(_Attempt(task))
 
     def collect(self, timeout: float) -> list[tuple[Task, Outcome]]:
-        self._check_connection()
-        self._count_threads()
+        self._threads()  # which notices a lost scheduler
         self._send_open()
         if self._suspects and not any(group.is_isolated for group in self._sent.values()):
             self._open.is_isolated = True
@@ -97,19 +81,8 @@ class Cluster:
         return list(self._unpack(future))
 
     def close(self) -> None:
-        with suppress(Exception):  # the cluster may be gone
-            self._check_connection()
-            self._client.cancel(list(self._sent))
-            self._client.run(_end_job, self._job, on_error="ignore")
-        self._client.close()
-
-    def _count_threads(self) -> None:
-        if time.monotonic() > self._counted + _RECOUNT_SECONDS:  # clusters grow and shrink
-            self._check_connection()
-            threads = sum(self._client.nthreads().values())
-            if not threads and self._threads != 0:
-                logging.getLogger("imgfilter").warning("The cluster has no worker. Waiting for one.")
-            self._threads, self._counted = threads, time.monotonic()
+        self._sent.clear()  # which cancels the tasks
+        disconnect(self._client, self._job.name)
 
     def _add(self, attempt: _Attempt) -> None:
         source, group = attempt.task.source.portable(attempt.asked, self._options), self._open
@@ -125,20 +98,18 @@ class Cluster:
             return
         group, self._open = self._open, _Group()
         key = f"imgfilter-{uuid.uuid4().hex}"
-        future = self._client.submit(_work, self._job, self._setup, *group.payloads, key=key)
+        future = self._client.submit(_work, self._setup, *group.payloads, key=key)
         group.payloads.clear()
         self._sent[future] = group
         self._bytes += group.size
         future.add_done_callback(self._ended.put)
 
     def _unpack(self, future: Any) -> Iterator[tuple[Task, Outcome]]:
-        from distributed import KilledWorker
-
         group = self._sent.pop(future)
         self._bytes -= group.size
         try:
-            seconds, outcomes = pickle.loads(future.result().data)
-        except KilledWorker:  # Dask has tried several, and blames all that they held
+            seconds, outcomes = pickle.loads(result_of(future, self._client, self._address).data)
+        except WorkerDied:  # Dask has tried several, and blames all that they held
             if group.is_isolated:
                 task = group.attempts[0].task
                 yield (
@@ -148,11 +119,6 @@ class Cluster:
             else:
                 self._suspects += group.attempts
             return
-        except ImgfilterError:
-            raise
-        except Exception as error:
-            self._check_connection()
-            raise SetupError(f"the cluster failed ({error!r}); the same command goes on from here") from error
         self._seconds_each = (self._seconds_each + seconds) / 2
         for attempt, outcome in zip(group.attempts, outcomes, strict=True):
             if self._lacked_files(attempt, outcome):
@@ -169,35 +135,14 @@ class Cluster:
         fuller = attempt.task.source.portable(outcome.asked, self._options).carried
         return fuller is not None and any(fuller.get(url) for url in outcome.asked - attempt.known)
 
-    def _check_connection(self) -> None:
-        if self._client.status != "running":
-            raise SetupError(f"the scheduler at {self._address} is gone; the same command goes on from here")
-
 
 def _payload(value: object) -> _Payload:
     """Dask neither looks into an array nor copies it."""
     return np.frombuffer(pickle.dumps(value), np.uint8)
 
 
-def _work(job: str, setup: bytes, *payloads: _Payload) -> _Payload:
+def _work(job: bytes, *payloads: _Payload) -> _Payload:
     """On a worker: the seconds that an input took, and the outcomes."""
-    with _lock:
-        if job not in _extractors:
-            _extractors[job] = _extractor(*pickle.loads(setup))
-        extractor = _extractors[job]
-    began = time.perf_counter()
+    extractor, began = pickle.loads(job).extractor(), time.perf_counter()
     outcomes = [work(extractor, pickle.loads(each.data)) for each in payloads]
     return _payload(((time.perf_counter() - began) / len(outcomes), outcomes))
-
-
-def _extractor(options: Options, files: dict[str, bytes]) -> Extractor:
-    with tempfile.TemporaryDirectory(prefix="imgfilter-") as folder:
-        paths: dict[str, Any] = {name: str(Path(folder, name)) for name in files}
-        for name, data in files.items():
-            Path(paths[name]).write_bytes(data)
-        return Extractor(replace(options, **paths))
-
-
-def _end_job(job: str) -> None:
-    if extractor := _extractors.pop(job, None):
-        threading.Thread(target=extractor.close).start()  # this is the worker's event loop

@@ -2,13 +2,17 @@
 
 from __future__ import annotations
 
+import logging
+import math
+import time
 import warnings
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from itertools import islice
 from typing import TYPE_CHECKING, Any
 
-from imgfilter.errors import ArgumentError, SetupError
+from imgfilter.batch.jobs import end_job
+from imgfilter.errors import ArgumentError, ImgfilterError, SetupError
 from imgfilter.version import __version__
 
 if TYPE_CHECKING:
@@ -16,7 +20,7 @@ if TYPE_CHECKING:
     from imgfilter.exports.samples import Tally
     from imgfilter.results.index import Progress
 
-_CONNECTING_SECONDS = 10
+_CONNECTING_SECONDS, _RECOUNT_SECONDS = 10, 5
 
 
 def connect(address: str) -> Any:
@@ -37,6 +41,55 @@ def connect(address: str) -> Any:
     return client
 
 
+class WorkerDied(Exception):
+    """The task's process died, on a cluster more than once."""
+
+
+class ThreadCount:
+    """The threads of all workers. Clusters grow and shrink, so they are counted again now and then."""
+
+    def __init__(self, client: Any, address: str) -> None:
+        self._client, self._address, self._counted = client, address, -math.inf
+        self._threads: int | None = None
+
+    def __call__(self) -> int:
+        """Raises SetupError if the scheduler is gone."""
+        _check_connection(self._client, self._address)
+        if time.monotonic() > self._counted + _RECOUNT_SECONDS:
+            threads = sum(self._client.nthreads().values())
+            if not threads and self._threads != 0:
+                logging.getLogger("imgfilter").warning("The cluster has no worker. Waiting for one.")
+            self._threads, self._counted = threads, time.monotonic()
+        return self._threads or 0
+
+
+def result_of(future: Any, client: Any, address: str) -> Any:
+    """Raises WorkerDied, or one of our own errors."""
+    from distributed import KilledWorker
+
+    try:
+        return future.result()
+    except KilledWorker as error:
+        raise WorkerDied from error
+    except ImgfilterError:
+        raise
+    except Exception as error:
+        _check_connection(client, address)
+        raise SetupError(f"the cluster failed ({error!r}); the same command goes on from here") from error
+
+
+def disconnect(client: Any, job: str) -> None:
+    with suppress(Exception):  # the cluster may be gone
+        if client.status == "running":
+            client.run(end_job, job, on_error="ignore")
+    client.close()
+
+
+def _check_connection(client: Any, address: str) -> None:
+    if client.status != "running":
+        raise SetupError(f"the scheduler at {address} is gone; the same command goes on from here")
+
+
 def _installed_version() -> str:
     return __version__
 
@@ -50,7 +103,10 @@ def shard_writer(address: str, progress: Progress) -> Iterator[Callable[[Iterabl
         futures = (client.submit(_write_shard, shard._replace(items=list(shard.items)), pure=False) for shard in shards)
         running = as_completed(list(islice(futures, 2 * max(sum(client.nthreads().values()), 1))))
         for done, future in enumerate(running, 1):
-            yield future.result()
+            try:
+                yield result_of(future, client, address)
+            except WorkerDied as error:
+                raise SetupError("the workers on one shard died; they may need more memory") from error
             running.update(list(islice(futures, 1)))
             progress("Writing shards", done, None)
 

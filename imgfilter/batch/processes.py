@@ -8,42 +8,24 @@ import threading
 from collections import deque
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
-from enum import Enum, auto
 from functools import partial
 from multiprocessing.connection import Connection, wait
 from pathlib import Path
 
 from imgfilter.batch.memory import keep_freed_memory
+from imgfilter.batch.threads import THREADS, Load, Pools
 from imgfilter.causes import Cause
 from imgfilter.options import Options
 from imgfilter.pipeline import Extractor
 from imgfilter.pipeline.extractor import Outcome
-from imgfilter.pipeline.work import failure, work
+from imgfilter.pipeline.work import failure
 from imgfilter.store import Task
 
 # Pages spend half their time waiting. A browser is slow to start, so one serves two cores.
-_PAGES_PER_CORE, _CORES_PER_BROWSER = 2, 2
+_CORES_PER_BROWSER = 2
+_PAGES_PER_CORE = THREADS[Load.RENDERING] // _CORES_PER_BROWSER
 _QUEUED = 2  # tasks that only compute: one at work, and the next at hand
 _CLOSING_SECONDS = 8
-
-
-class _Kind(Enum):
-    """What a task spends its time on."""
-
-    COMPUTING = auto()
-    RENDERING = auto()
-    DOWNLOADING = auto()
-    DOWNLOADING_FILES = auto()
-    """A stored page that asks for many files at once."""
-
-
-# How many tasks of a kind one worker has under way.
-_THREADS = {
-    _Kind.COMPUTING: 1,
-    _Kind.RENDERING: _PAGES_PER_CORE * _CORES_PER_BROWSER,
-    _Kind.DOWNLOADING: 128,
-    _Kind.DOWNLOADING_FILES: 16,
-}
 
 
 class _Worker:
@@ -102,20 +84,13 @@ class Processes:
             worker.process.join(_CLOSING_SECONDS)
             worker.process.kill()
 
-    def _kind_of(self, task: Task) -> _Kind:
-        if task.source.needs_browser(self._options):
-            return _Kind.RENDERING
-        if not task.source.may_download(self._options):
-            return _Kind.COMPUTING
-        return _Kind.DOWNLOADING if task.source.host else _Kind.DOWNLOADING_FILES
-
     def _load(self, place: int) -> int:
         return len(self._workers[place].tasks) if place in self._workers else 0
 
     def _place_for(self, task: Task) -> int | None:
-        kind = self._kind_of(task)
-        room = dict.fromkeys(range(self._jobs), max(_THREADS[kind], _QUEUED))
-        if kind == _Kind.RENDERING:
+        kind = Load.of(task.source, self._options)
+        room = dict.fromkeys(range(self._jobs), max(THREADS[kind], _QUEUED))
+        if kind == Load.RENDERING:
             places = range(0, self._jobs, _CORES_PER_BROWSER)
             room = {place: _PAGES_PER_CORE * min(_CORES_PER_BROWSER, self._jobs - place) for place in places}
         isolated = {place for place, worker in self._workers.items() if worker.is_isolated}
@@ -130,7 +105,7 @@ class Processes:
         worker = self._workers[place]
         worker.tasks[id(task)] = task
         with suppress(OSError):  # it has died, which collect finds
-            worker.pipe.send((id(task), task.source, self._kind_of(task)))
+            worker.pipe.send((id(task), task.source))
         return worker
 
     def _remove_dead(self, worker: _Worker) -> list[tuple[Task, Outcome]]:
@@ -152,7 +127,7 @@ def _serve(pipe: Connection, options: Options, shared_folder: Path, inherited: l
         end.close()
     keep_freed_memory()
     extractor, sender = Extractor(options, shared_folder=shared_folder), ThreadPoolExecutor(1)
-    pools = {kind: ThreadPoolExecutor(threads) for kind, threads in _THREADS.items()}
+    pools = Pools(extractor)
 
     def answer(number: int, done: Future[Outcome]) -> None:
         try:
@@ -165,8 +140,8 @@ def _serve(pipe: Connection, options: Options, shared_folder: Path, inherited: l
 
     with suppress(EOFError, OSError):
         while True:
-            number, source, kind = pipe.recv()
-            job = pools[kind].submit(work, extractor, source)
+            number, source = pipe.recv()
+            job = pools.start(source)
             job.add_done_callback(partial(answer_soon, number))
     extractor.close()
     os._exit(0)  # without waiting for threads whose results nobody wants

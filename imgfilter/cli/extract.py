@@ -13,9 +13,16 @@ from imgfilter.options import Options
 @with_options()
 def extract(
     inputs: Annotated[list[str], typer.Argument(metavar="INPUT...")],
-    output: Annotated[str, typer.Option("--output", "-o", metavar="DIR", help="The output folder.")] = "imgfilter-out",
+    output: Annotated[
+        str,
+        typer.Option("--output", "-o", metavar="DIR", help="The output folder, or an address such as s3://bucket/out."),
+    ] = "imgfilter-out",
     jobs: Annotated[int | None, typer.Option("--jobs", "-j", metavar="N", help="Cores to use; all by default.")] = None,
     scheduler: Scheduler = None,
+    shared_disk: Annotated[
+        bool,
+        typer.Option("--shared-disk", help="Let the workers read the inputs and write DIR for themselves, in parts."),
+    ] = False,
     *,
     options: Options,
 ) -> None:
@@ -30,7 +37,7 @@ def extract(
     from imgfilter.cli.summary import summarize
 
     keep_freed_memory()
-    batch = Batch(inputs, output, options, jobs=jobs, scheduler=scheduler)
+    batch = Batch(inputs, output, options, jobs=jobs, scheduler=scheduler, shared_disk=shared_disk)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         with closing(BatchProgress(batch)) as progress:

@@ -48,7 +48,7 @@ class _Bar:
             console = Console(stderr=True, highlight=False)
             self._live = Live(console=console, auto_refresh=False, transient=True, redirect_stderr=False)
             self._live.start()
-        self._live.update(Columns([ProgressBar(total, done, width=30), state]), refresh=True)
+        self._live.update(Columns([ProgressBar(total or None, done, width=30), state]), refresh=True)
 
     def close(self) -> None:
         if self._live:
@@ -91,7 +91,10 @@ class BatchProgress(_Bar):
 
     def _count(self, deadline: float) -> None:
         if self._total is None:
-            for _ in self._uncounted:
+            for unit in self._uncounted:
+                if unit is None:
+                    self._total = 0
+                    return
                 self._counted += 1
                 if time.monotonic() > deadline:
                     return

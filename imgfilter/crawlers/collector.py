@@ -8,8 +8,10 @@ from pathlib import Path
 from typing import Any, Self
 
 from imgfilter.crawlers.live import Answer, asource_of, source_of
+from imgfilter.errors import ArgumentError
 from imgfilter.pipeline import Extractor
 from imgfilter.pipeline.work import work
+from imgfilter.places import is_remote
 from imgfilter.record import Record
 from imgfilter.sources import Source
 from imgfilter.store import Run, Task
@@ -23,6 +25,8 @@ class Collector:
     """
 
     def __init__(self, folder: str | os.PathLike[str], **settings: Any) -> None:
+        if is_remote(folder):
+            raise ArgumentError(f"a crawler writes to a folder on its own machine, which {folder} is not")
         self._extractor = Extractor(**settings)
         self.options = self._extractor.options
         self._run = Run(Path(folder).expanduser(), self.options)

@@ -80,7 +80,11 @@ class Index:
     """Any thread may use it. Records are known by their numbers, which stay the same while their sources do."""
 
     def __init__(self, folder: Path, progress: Progress) -> None:
-        if not (folder / OUTPUT_MARKER).exists():
+        try:
+            is_ours = (folder / OUTPUT_MARKER).exists()
+        except Exception as error:  # each store's library has errors of its own, as for missing credentials
+            raise ArgumentError(f"cannot read {folder}: {error}") from error
+        if not is_ours:
             raise not_an_output_folder(folder)
         self.folder, self.progress, self.storage = folder, progress, FolderStorage(folder.absolute())
         self.work_folder, self._lock = work_folder(folder), threading.RLock()

@@ -6,15 +6,17 @@ import os
 import re
 import sys
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import chain
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import TYPE_CHECKING, TypeAlias
 from urllib.parse import urlsplit
 from urllib.request import url2pathname
+
+from isal import isal_zlib
 
 from imgfilter.causes import Cause
 from imgfilter.credentials import masked_url
@@ -25,11 +27,13 @@ from imgfilter.net.addresses import host_of
 from imgfilter.net.login import Login, has_secrets, only_site
 from imgfilter.options import Options
 from imgfilter.sources import sitemaps
+from imgfilter.sources.archives import ArchiveSource
 from imgfilter.sources.base import FailedSource, Source
 from imgfilter.sources.files import MAX_FILE_BYTES, DataSource, FileSource, read_file
 from imgfilter.sources.folders import walk
 from imgfilter.sources.lists import LIST_SUFFIXES, Entry, read_list
 from imgfilter.sources.mhtml import is_mhtml
+from imgfilter.sources.remote import RemoteSource, places_under
 from imgfilter.sources.urls import UrlSource, url_source
 
 if TYPE_CHECKING:
@@ -39,6 +43,7 @@ SourceLike: TypeAlias = "Source | str | bytes | os.PathLike[str]"
 
 _SCHEME = re.compile(r"([a-z][a-z0-9+.-]+)://", re.IGNORECASE)
 _MAX_SITEMAP_DEPTH = 4
+_OBJECT_STORES = "s3", "s3a", "gs", "gcs", "az", "abfs", "hf"
 
 
 def as_source(given: SourceLike, options: Options) -> Source:
@@ -80,21 +85,44 @@ class Inputs:
         if options.login_site or not has_secrets(options):
             return options
         urls = (source.url for _, source in self._given(Counter()) if isinstance(source, UrlSource))
-        return replace(options, login_site=only_site(chain(filter(None, [options.base_url]), urls)))
+        return replace(
+            options,
+            login_site=only_site(
+                chain([options.base_url] if options.base_url and options.base_url.startswith("http") else [], urls)
+            ),
+        )
 
     def __iter__(self) -> Iterator[tuple[str, Source]]:
-        _, skipped = self.options, Counter[str]()
-        found = self._given(skipped)
+        found = self.with_whole_archives()
         for given, source in found:
-            if _is_archive(source):
-                # A page's pictures may lie in any archive of the command, so all are read before the first page.
-                rest = [(given, source), *found]
-                for _, each in rest:
-                    if isinstance(each, FileSource) and _is_archive(each):
-                        self._catalogue.add(each.name, str(each.path))
-                yield from ((given, each) for given, source in rest for each in self._expanded(source))
+            if not isinstance(source, ArchiveSource):
+                yield given, source
+                continue
+            # A page's pictures may lie in any archive of the command, so all are read before the first page.
+            rest = [(given, source), *found]
+            for _, each in rest:
+                if isinstance(each, ArchiveSource) and not each.stands_alone:
+                    self._catalogue.add(each.name, each.place)
+            yield from ((given, page) for given, each in rest for page in self._pages_of(each))
+
+    def for_counting(self) -> Iterator[object | None]:
+        """One thing for each source, or None where the count is not to be had without reading an archive again."""
+        for _, source in self.with_whole_archives():
+            if not isinstance(source, ArchiveSource):
+                yield source
             else:
-                yield from ((given, each) for each in self._expanded(source))
+                yield from [None] if source.stands_alone else self._pages_of(source)
+
+    def with_whole_archives(self) -> Iterator[tuple[str, Source]]:
+        """As going through the inputs, but with each archive as one source."""
+        _, skipped = self.options, Counter[str]()
+        for given, source in self._given(skipped):
+            if isinstance(source, UrlSource) and sitemaps.is_named_like_one(source.url):
+                yield from ((given, each) for each in self.in_sitemap(source))
+            elif isinstance(source, FileSource | RemoteSource):
+                yield from ((given, each) for each in source.pages())
+            else:
+                yield given, source
         self.skipped = skipped
 
     def in_sitemap(self, source: Source) -> Iterator[Source]:
@@ -107,15 +135,14 @@ class Inputs:
 
         return Catalogue()
 
-    def _expanded(self, source: Source) -> Iterator[Source]:
-        if _is_archive(source):
-            from imgfilter.sources.warc import pages_in
+    def _pages_of(self, source: Source) -> Iterator[Source]:
+        from imgfilter.sources.warc import Catalogue, pages_in
 
-            return pages_in(self._catalogue, source.name)
-        if isinstance(source, FileSource):
-            return iter(source.pages())
-        is_sitemap_url = isinstance(source, UrlSource) and sitemaps.is_named_like_one(source.url)
-        return self.in_sitemap(source) if is_sitemap_url else iter([source])
+        if not isinstance(source, ArchiveSource):
+            return iter([source])
+        catalogue = Catalogue() if source.stands_alone else self._catalogue
+        catalogue.add(source.name, source.place, copy=source.stands_alone)
+        return pages_in(catalogue, source.name, may_be_empty=source.stands_alone)
 
     def _given(self, skipped: Counter[str]) -> Iterator[tuple[str, Source]]:
         """The sources that can be found with no request, with each archive and each sitemap's URL as one."""
@@ -129,23 +156,34 @@ class Inputs:
                 yield name, FailedSource.of(name, error)
 
     def _from_place(self, source: Source, skipped: Counter[str], *, in_list: bool = False) -> Iterator[Source]:
-        if not isinstance(source, FileSource):
-            yield source
-            return
-        shown = source.path if _SCHEME.match(source.name) else Path(source.name)
-        suffix = Path(source.path.name.lower().removesuffix(".gz")).suffix
-        if os.path.isdir(source.path):  # noqa: PTH112 (Path.is_dir raises on a name that is too long)
-            yield from _from_folder(source.name, shown, skipped)
-        elif suffix in (*LIST_SUFFIXES, ".xml") and not in_list:
-            data = sitemaps.unpacked(source.name, self._read(source.name, source.path), MAX_FILE_BYTES)
-            if is_sitemap(data):
-                yield from self._from_sitemap(source.name, data)
-            elif is_mhtml(data) or is_markup(data):
-                yield source
+        if isinstance(source, FileSource):
+            shown = source.path if _SCHEME.match(source.name) else Path(source.name)
+            if os.path.isdir(source.path):  # noqa: PTH112 (Path.is_dir raises on a name that is too long)
+                yield from _from_folder(source.name, shown, skipped)
+            elif _list_suffix(source.path.name) and not in_list:
+                yield from self._from_document(source, self._read(source.name, source.path), shown.parent, skipped)
             else:
-                yield from self._from_list(source.name, data, suffix, shown.parent, skipped)
-        else:
+                yield source
+        elif not isinstance(source, RemoteSource) or in_list:
             yield source
+        elif _list_suffix(source.name) and "*" not in source.place:
+            yield from self._from_document(source, self._keep(source.place, source.read), source.place, skipped)
+        elif (places := places_under(source.name, source.place, skipped)) is None:
+            yield source
+        else:
+            yield from map(_locate, places) if places else [FailedSource(source.name, Cause.NOTHING_TO_EXTRACT)]
+
+    def _from_document(
+        self, source: Source, data: bytes, beside: Path | str, skipped: Counter[str]
+    ) -> Iterator[Source]:
+        """A file with the name of a list or a sitemap."""
+        data = sitemaps.unpacked(source.name, data, MAX_FILE_BYTES)
+        if is_sitemap(data):
+            yield from self._from_sitemap(source.name, data)
+        elif is_mhtml(data) or is_markup(data):
+            yield source
+        else:
+            yield from self._from_list(source.name, data, _list_suffix(source.name) or "", beside, skipped)
 
     def _from_stream(self, name: str, skipped: Counter[str]) -> Iterator[Source]:
         data = self._read(name, Path(name))
@@ -158,32 +196,65 @@ class Inputs:
             yield from self._from_list(name, data, suffix, None, skipped)
 
     def _read(self, name: str, path: Path) -> bytes:
-        if isinstance(kept := self._kept.get(name), bytes):
-            return kept
-        data = sys.stdin.buffer.read() if name == "-" else read_file(path, name)
         if name == "-" or _is_stream(name):
-            self._kept[name] = data
-        return data
+            return self._keep(name, sys.stdin.buffer.read if name == "-" else lambda: read_file(path, name))
+        return read_file(path, name)
+
+    def _keep(self, key: str, read: Callable[[], bytes]) -> bytes:
+        """What can be read only once, or only slowly. It is kept packed, as a large site has gigabytes of sitemaps."""
+        if key not in self._kept:
+            try:
+                self._kept[key] = isal_zlib.compress(read(), 0)
+            except InputError as error:
+                self._kept[key] = error
+        if isinstance(kept := self._kept[key], InputError):
+            raise kept
+        return isal_zlib.decompress(kept)
 
     def _from_list(
-        self, name: str, data: bytes, suffix: str, folder: Path | None, skipped: Counter[str]
+        self, name: str, data: bytes, suffix: str, beside: Path | str | None, skipped: Counter[str]
     ) -> Iterator[Source]:
-        is_empty = True
+        """`beside` is the list's folder, or its own address if it is remote."""
+        is_empty, is_paths = True, suffix == ".paths"
+        # Common Crawl lists its files by their paths from the root of its bucket, or of its site.
+        base = self._options.base_url or (beside if isinstance(beside, str) else None)
+        if base and not self._options.base_url:
+            base = "/".join(base.split("/")[: 3 if is_paths else -1])
         for entry in read_list(name, data, suffix, self._options.column):
             is_empty = False
-            if isinstance(entry, Entry):
-                source = self.listed(_locate(entry.address, folder), entry.caption)
-                yield from self._from_place(source, skipped, in_list=True)
-            else:
+            if not isinstance(entry, Entry):
                 yield entry
+                continue
+            address = (
+                f"{base.rstrip('/')}/{entry.address.lstrip('/')}"
+                if base and not _SCHEME.match(entry.address)
+                else entry.address
+            )
+            source = self.listed(_locate(address, beside if isinstance(beside, Path) else None), entry.caption)
+            if is_paths and isinstance(source, ArchiveSource):
+                source = replace(source, stands_alone=True)
+            yield from self._from_place(source, skipped, in_list=True)
         if is_empty:
             raise InputError(name, Cause.EMPTY_LIST)
 
     def listed(self, source: Source, caption: str | None = None) -> Source:
         """The source as a list's entry, which a stranger may have aimed at a private network."""
+        if isinstance(source, RemoteSource | ArchiveSource) and not self._may_read(source.place):
+            detail = "its host was not named, and files from there pass no guard; name it with --base-url"
+            return FailedSource(source.name, Cause.PRIVATE_ADDRESS, detail)
         if not isinstance(source, UrlSource):
             return source
         return replace(source, is_listed=True, is_named=source.host in self._named_hosts, caption=caption)
+
+    def _may_read(self, place: str) -> bool:
+        """An object store's address names a bucket. Any other names a host, which fsspec would ask whatever it is."""
+        scheme = _SCHEME.match(place)
+        return (
+            not scheme
+            or scheme[1] in _OBJECT_STORES
+            or self._options.allow_private
+            or host_of(place) in self._named_hosts
+        )
 
     def _from_sitemap(self, name: str, data: bytes) -> Iterator[Source]:
         """A sitemap's own entries. Those of an index are sitemaps, which are downloaded later."""
@@ -192,7 +263,11 @@ class Inputs:
     def _from_sitemap_url(self, source: UrlSource, seen: set[str], depth: int) -> Iterator[Source]:
         seen.add(source.url)
         try:
-            if (locations := sitemaps.read_sitemap(source.name, self._downloaded(source))) is None:
+            if (
+                locations := sitemaps.read_sitemap(
+                    source.name, self._keep(source.url, partial(sitemaps.download, source, self.options, self._login))
+                )
+            ) is None:
                 yield source
                 return
             is_empty = True
@@ -209,18 +284,6 @@ class Inputs:
         except InputError as error:
             yield FailedSource.of(source.name, error)
 
-    def _downloaded(self, source: UrlSource) -> bytes:
-        from isal import isal_zlib
-
-        if source.url not in self._kept:
-            try:  # kept packed, since a large site has gigabytes of sitemaps
-                self._kept[source.url] = isal_zlib.compress(sitemaps.download(source, self.options, self._login))
-            except InputError as error:
-                self._kept[source.url] = error
-        if isinstance(kept := self._kept[source.url], InputError):
-            raise kept
-        return isal_zlib.decompress(kept)
-
     @cached_property
     def _login(self) -> Login:
         return Login(self.options)
@@ -233,8 +296,9 @@ def _is_stream(name: str) -> bool:
     return False
 
 
-def _is_archive(source: Source) -> bool:
-    return isinstance(source, FileSource) and source.path.name.lower().endswith(WARC_SUFFIXES)
+def _list_suffix(name: str) -> str | None:
+    suffix = PurePosixPath(name.lower().removesuffix(".gz")).suffix
+    return suffix if suffix in (*LIST_SUFFIXES, ".xml") else None
 
 
 def _locate(name: str, folder: Path | None = None) -> Source:
@@ -244,11 +308,28 @@ def _locate(name: str, folder: Path | None = None) -> Source:
         if folder and not path.is_absolute() and os.path.lexists(folder / path):
             path = folder / path
             name = str(path)
-        return FileSource(name, path.absolute()) if name else FailedSource(name, Cause.NO_SUCH_FILE)
-    with suppress(ValueError):
-        if (url := urlsplit(name)).scheme == "file" and url.netloc in ("", "localhost"):
-            return FileSource(name, Path(url2pathname(url.path)))
-    return url_source(name)
+        return _file(name, path.absolute()) if name else FailedSource(name, Cause.NO_SUCH_FILE)
+    try:
+        url = urlsplit(name)
+    except ValueError:
+        return url_source(name)  # which says what is wrong
+    if url.scheme == "file" and url.netloc in ("", "localhost"):
+        return _file(name, Path(url2pathname(url.path)))
+    is_web = url.scheme in ("http", "https")
+    if url.path.lower().endswith(WARC_SUFFIXES) and "*" not in name and (is_web or _is_store(url.scheme)):
+        return ArchiveSource(masked_url(name), name)
+    is_stored = url.path.endswith(".paths.gz") if is_web else _is_store(url.scheme)
+    return RemoteSource(masked_url(name), name) if is_stored else url_source(name)
+
+
+def _file(name: str, path: Path) -> Source:
+    return ArchiveSource(name, str(path)) if path.name.lower().endswith(WARC_SUFFIXES) else FileSource(name, path)
+
+
+def _is_store(scheme: str) -> bool:
+    import fsspec
+
+    return scheme != "file" and scheme in fsspec.available_protocols()
 
 
 def _from_folder(name: str, folder: Path, skipped: Counter[str]) -> Iterator[Source]:
@@ -256,7 +337,8 @@ def _from_folder(name: str, folder: Path, skipped: Counter[str]) -> Iterator[Sou
     if os.path.lexists(folder / OUTPUT_MARKER):
         yield FailedSource(name, Cause.OUTPUT_FOLDER, "name the pages or screenshots instead")
     elif first := next(found := walk(folder, skipped), None):
-        yield first
-        yield from found
+        yield from (
+            _file(each.name, each.path) if isinstance(each, FileSource) else each for each in chain([first], found)
+        )
     else:
         yield FailedSource(name, Cause.NOTHING_TO_EXTRACT, "the folder holds no screenshot, page or archive")

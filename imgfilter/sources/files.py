@@ -15,7 +15,7 @@ from imgfilter.capture import Opened
 from imgfilter.causes import Cause
 from imgfilter.credentials import masked_url
 from imgfilter.errors import InputError
-from imgfilter.formats import HTML_SUFFIXES, MHTML_SUFFIXES, WARC_SUFFIXES, is_markup, is_sitemap, is_text, unsupported
+from imgfilter.formats import HTML_SUFFIXES, MHTML_SUFFIXES, is_markup, is_sitemap, is_text, unsupported
 from imgfilter.images import IMAGE_SUFFIXES, count_pages, decode_pixels
 from imgfilter.model import Page, Resource
 from imgfilter.options import Options
@@ -27,7 +27,7 @@ from imgfilter.sources.stamps import is_unchanged, stamp_data, stamp_file
 
 MAX_FILE_BYTES = 1 << 30
 
-_PAGED_SUFFIXES = ".tif", ".tiff"
+PAGED_SUFFIXES = ".tif", ".tiff"
 
 
 @dataclass(frozen=True)
@@ -39,18 +39,16 @@ class FileSource(Source):
     """Of a file with several pages, the one that it stands for, from 0."""
 
     def open(self) -> Opened:
-        if self.path.name.lower().endswith(WARC_SUFFIXES):
-            raise InputError(self.name, Cause.MANY_PAGES, "give an archive to `imgfilter extract`, or to find_sources")
         return self._open(read_file(self.path, self.name))
 
     def pages(self) -> list[FileSource]:
         """A source for each of its pages, if it has several. If it cannot be read, `open` says why."""
         count = 1
-        if self._suffix in _PAGED_SUFFIXES:
+        if self._suffix in PAGED_SUFFIXES:
             with suppress(InputError):
-                count = count_pages(read_file(self.path, self.name))
+                count = page_count(self.name, read_file(self.path, self.name))
         return (
-            [replace(self, name=self.name + _page_suffix(page), page=page) for page in range(count)]
+            [replace(self, name=self.name + page_suffix(page), page=page) for page in range(count)]
             if count > 1
             else [self]
         )
@@ -73,7 +71,7 @@ class FileSource(Source):
     @property
     def key(self) -> str:
         # A link to a file is an input of its own, since its name may be what a data set knows it by.
-        return os.path.join(os.path.realpath(self.path.parent), self.path.name) + _page_suffix(self.page)  # noqa: PTH118
+        return os.path.join(os.path.realpath(self.path.parent), self.path.name) + page_suffix(self.page)  # noqa: PTH118
 
     @property
     def is_gone(self) -> bool:
@@ -83,7 +81,7 @@ class FileSource(Source):
         return stamp_file(self.path, known)
 
     def has_moved_from(self, key: str, stamp: str) -> bool:
-        return not os.path.lexists(key.removesuffix(_page_suffix(self.page))) and not self.has_changed_since(stamp)
+        return not os.path.lexists(key.removesuffix(page_suffix(self.page))) and not self.has_changed_since(stamp)
 
     def has_changed_since(self, stamp: str) -> bool:
         return not is_unchanged(self.path, stamp)
@@ -166,7 +164,7 @@ def open_bytes(name: str, data: bytes, suffix: str = "", page: int | None = None
     if suffix not in IMAGE_SUFFIXES and (is_markup(data) or (is_text(data) and suffix in HTML_SUFFIXES)):
         is_xhtml = suffix == ".xhtml" and _is_well_formed(data)
         return Page(name=name, url=None, document=Resource(data, "application/xhtml+xml" if is_xhtml else "text/html"))
-    if page is None and (count := count_pages(data)) > 1:
+    if page is None and (count := page_count(name, data)) > 1:
         raise InputError(name, Cause.MANY_PAGES, f"it has {count}; give it to `imgfilter extract`, or to find_sources")
     try:
         return decode_pixels(data, name, page or 0)
@@ -178,7 +176,12 @@ def open_bytes(name: str, data: bytes, suffix: str = "", page: int | None = None
         raise unsupported(name, data) or error from None
 
 
-def _page_suffix(page: int | None) -> str:
+def page_count(name: str, data: bytes) -> int:
+    """Raises InputError."""
+    return count_pages(data)
+
+
+def page_suffix(page: int | None) -> str:
     """As a PDF viewer takes it in a URL."""
     return "" if page is None else f"#page={page + 1}"
 

@@ -3,7 +3,7 @@
 import mimetypes
 import os
 import re
-from pathlib import Path
+from pathlib import Path, PurePath
 from urllib.parse import urlsplit
 from urllib.request import url2pathname
 
@@ -41,13 +41,13 @@ def read_neighbour(folder: Path, url: str) -> Resource | None:
         with path.open("rb") as file:
             head = file.read(HEAD_BYTES)
             # By the real name, or a link called a.html would show any file.
-            content_type = _type_of(path.resolve().relative_to(folder), head)
+            content_type = type_of_neighbour(path.resolve().relative_to(folder), head)
             return None if content_type is None else Resource(head + file.read(), content_type)
     except (OSError, ValueError):
         return None
 
 
-def _type_of(path: Path, head: bytes) -> str | None:
+def type_of_neighbour(path: PurePath, head: bytes) -> str | None:
     """None for a file that is no part of a page, and "" for one that may be a style sheet or a script."""
     suffix, guessed = path.suffix.lower(), mimetypes.guess_type(path.name)[0] or ""
     if kind := image_type(head):

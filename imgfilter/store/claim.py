@@ -6,6 +6,8 @@ from pathlib import Path
 
 from imgfilter.errors import ArgumentError
 from imgfilter.model import OUTPUT_MARKER
+from imgfilter.places import listing, write_at_once
+from imgfilter.store.parts import PARTS
 from imgfilter.store.records import RECORDS
 
 
@@ -30,3 +32,16 @@ def claim(folder: Path) -> sqlite3.Connection:
             raise ArgumentError(f"another run is writing to {folder}; wait for it, or choose another folder") from error
         raise ArgumentError(f"cannot write to {folder}: {error}") from error
     return lock
+
+
+def mark_for_parts(folder: Path) -> None:
+    """Parts need no lock, since each appears at once and any two tries at one give the same. Raises ArgumentError."""
+    try:
+        if not (folder / OUTPUT_MARKER).exists():
+            if (folder / RECORDS).exists() or listing(folder / PARTS):
+                raise ArgumentError(f"{folder} holds records or parts that imgfilter did not write; choose another")
+            write_at_once(folder / OUTPUT_MARKER, b"")
+    except ArgumentError:
+        raise
+    except Exception as error:  # each store's library has errors of its own
+        raise ArgumentError(f"cannot write to {folder}: {getattr(error, 'strerror', None) or error}") from error

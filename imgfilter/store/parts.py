@@ -11,15 +11,17 @@ import io
 import json
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
 from imgfilter.errors import ArgumentError
+from imgfilter.places import listing
 from imgfilter.record.lines import Line
 from imgfilter.store.records import lines_in
 
 PARTS = "parts"
+DAMAGED = ".damaged"
+"""A reader that finds an archive damaged leaves an empty file with this added to its name."""
 MANIFEST_VERSION = 1
 
 _READ_AHEAD = 8
@@ -32,6 +34,8 @@ class Manifest:
     version: int = MANIFEST_VERSION
     inputs: list[str]
     state: str
+    crawl: str
+    """A hash of the other archives in which its pages could find their files, or empty."""
     records: str
     objects: dict[str, int]
     tally: dict[str, int]
@@ -53,21 +57,6 @@ class Manifest:
 
     def encode(self) -> bytes:
         return json.dumps(asdict(self)).encode()
-
-
-def listing(folder: Path) -> dict[str, tuple[int, str]]:
-    """The size and a stamp of each file in the folder, by its name. An object store gives a thousand in one request."""
-    with suppress(FileNotFoundError, NotADirectoryError):
-        if file_system := getattr(folder, "fs", None):
-            found = (entry for entry in file_system.ls(str(folder), detail=True) if entry["type"] == "file")
-            stamps = "ETag", "etag", "mtime", "LastModified", "created"
-            return {
-                entry["name"].rpartition("/")[2]: (entry["size"], str(next(filter(None, map(entry.get, stamps)), "")))
-                for entry in found
-            }
-        statuses = ((path.name, path.stat()) for path in folder.iterdir() if not path.name.startswith("."))
-        return {name: (status.st_size, f"{status.st_ino}-{status.st_mtime_ns}") for name, status in statuses}
-    return {}
 
 
 def finished_parts(folder: Path) -> dict[str, str]:

@@ -29,7 +29,7 @@ def is_done(folder: Folder, record: Record, source: Source, stamp: str, settings
     if record.status != "error" and not stamp and source.is_gone:
         return True  # its record is all that is left of it
     files = (file for file in record.files() if isinstance(file, StoredFile))
-    return _is_up_to_date(record, source, stamp, settings) and all(map(folder.files.is_whole, files))
+    return is_up_to_date(record, source, stamp, settings) and all(map(folder.files.is_whole, files))
 
 
 def from_history(folder: Folder, key: str, source: Source, stamp: str, settings: str) -> Record | None:
@@ -41,7 +41,7 @@ def from_history(folder: Folder, key: str, source: Source, stamp: str, settings:
         return BytesFile(data, file.suffix, file.size)
 
     for record in map(folder.read, folder.history.made_from(key, settings)):
-        if _is_up_to_date(record, source, stamp, settings):
+        if is_up_to_date(record, source, stamp, settings):
             try:
                 return record.with_files(recalled)
             except FileNotFoundError:
@@ -49,7 +49,7 @@ def from_history(folder: Folder, key: str, source: Source, stamp: str, settings:
     return None
 
 
-def _is_up_to_date(record: Record, source: Source, stamp: str, settings: str) -> bool:
+def is_up_to_date(record: Record, source: Source, stamp: str, settings: str) -> bool:
     if not (was := record.input) or record.status == "error" or record.incomplete or _lacks_skipped_files(record):
         return False
     return (

@@ -5,7 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from imgfilter.model import OUTPUT_MARKER
-from imgfilter.places import read_range
+from imgfilter.places import is_remote, read_range
 from imgfilter.record import StoredFile
 
 DAMAGE_NOTE = f"{OUTPUT_MARKER}-damaged"
@@ -18,9 +18,14 @@ _MEMBER = re.compile(r"(parts/[\w-]+\.tar)/[\w-]+\.\w+")
 def path_in(folder: Path, name: str) -> Path:
     """Where a record's file is. Raises PermissionError if an edited line or a link leads somewhere else."""
     path = folder / name
-    if not _OWN_NAME.fullmatch(name) or path.parent.is_symlink() or path.is_symlink():
+    if not _OWN_NAME.fullmatch(name) or (not is_remote(path) and (path.parent.is_symlink() or path.is_symlink())):
         raise PermissionError(0, "it is not a file that imgfilter wrote")
     return path
+
+
+def archive_of(name: str) -> str:
+    """The object among the parts that holds a record's file."""
+    return name.split("/")[1]
 
 
 class FolderStorage:

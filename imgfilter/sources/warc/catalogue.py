@@ -2,21 +2,27 @@
 
 from __future__ import annotations
 
+import json
+import os
 import shutil
 import sqlite3
 import tempfile
+import threading
 import weakref
+import zlib
 from collections.abc import Iterator
 from contextlib import closing
+from functools import lru_cache
 from itertools import takewhile
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from imgfilter.causes import Cause
 from imgfilter.errors import InputError
 from imgfilter.model import Resource
 from imgfilter.net import opt_outs
-from imgfilter.sources.files import unreadable
+from imgfilter.places import as_path, is_remote, open_file
+from imgfilter.sources.remote import reading
 from imgfilter.sources.warc.records import MAX_BLOCK_BYTES, Message, decoded, message_in, records_in
 from imgfilter.sources.warc.scanning import Entry, address_of, scan
 from imgfilter.sources.warc.stream import Damage, Position
@@ -24,7 +30,6 @@ from imgfilter.sources.warc.volumes import Volume, volumes_of
 
 _FARTHEST_INSIDE = 4 << 20  # bytes that may have to be unpacked to reach a record
 _SCHEMA = f"""
-    PRAGMA journal_mode = WAL;
     CREATE TABLE volumes (id INTEGER PRIMARY KEY, archive, place, start, end);
     CREATE TABLE records ({", ".join(Entry._fields)});
     CREATE INDEX by_address ON records (address);
@@ -44,7 +49,13 @@ _PAIR_REQUESTS = """
         )
     ))
 """
+_ADD_VOLUME = "INSERT INTO volumes VALUES (NULL, ?, ?, ?, ?)"
+_ADD_RECORD = f"INSERT INTO records VALUES (?{', ?' * (len(Entry._fields) - 1)})"
+_MOST_STRAY_FILES = 0.01  # of its records; a crawl of HTML meets a few pictures by following links
 _BODY_HEADERS = "content-encoding", "transfer-encoding", "content-length"
+
+
+_reader_lock = threading.Lock()
 
 
 class Archive(NamedTuple):
@@ -71,34 +82,64 @@ class Catalogue:
     def __getstate__(self) -> dict[str, Path]:
         return {"_folder": self._folder}
 
-    def add(self, name: str, place: str) -> None:
-        """Read through the archive, unless that has been done."""
+    def add(self, name: str, place: str, *, copy: bool = False) -> None:
+        """Read through the archive, unless that has been done.
+
+        With `copy`, a remote one is fetched to this machine in one pass, so that no page costs a request of its own.
+        """
         if name in self.archives:
             return
         size, fault = 0, None
         with self._connect() as database, database:
             try:
-                for volume in volumes_of(place, self._folder):
-                    size += volume.end - volume.start
-                    try:
-                        self._add_volume(database, name, volume)
-                    except Damage as damage:  # the other WARC files of a WACZ file may be whole
-                        fault = InputError(name, Cause.DAMAGED_ARCHIVE, str(damage))
-            except Damage as damage:
-                fault = InputError(name, Cause.DAMAGED_ARCHIVE, str(damage))
-            except (OSError, ValueError) as error:
-                fault = unreadable(name, error)
+                with reading(name):
+                    size, fault = self._add_volumes(
+                        database, name, self._copy(place) if copy and is_remote(place) else place
+                    )
+            except InputError as error:
+                fault = error
         self.archives[name] = Archive(size, fault)
 
+    def index_of(self, name: str) -> bytes:
+        """What `add_indexed` needs in order not to read the archive. It is empty if records lie in a temporary copy."""
+        size, fault = self.archives[name]
+        volumes = self._ask("SELECT id, place, start, end FROM volumes WHERE archive = ?", name)
+        if any(place.startswith(str(self._folder)) for _, place, *_ in volumes):
+            return b""
+        listed = [(start, end, self.select("volume = ?", number)) for number, _, start, end in volumes]
+        return zlib.compress(json.dumps([size, fault and (fault.cause, fault.detail), listed]).encode())
+
+    def add_indexed(self, name: str, place: str, index: bytes) -> None:
+        if not index:
+            self.add(name, place)
+            return
+        size, fault, volumes = json.loads(zlib.decompress(index))
+        with self._connect() as database, database:
+            for start, end, entries in volumes:
+                number = database.execute(_ADD_VOLUME, (name, place, start, end)).lastrowid
+                database.executemany(_ADD_RECORD, ([number, *entry[1:]] for entry in entries))
+        self.archives[name] = Archive(size, fault and InputError(name, Cause(fault[0]), fault[1]))
+
+    def is_self_contained(self, *, has_pictures: bool) -> bool:
+        """Whether it looks like a crawl of HTML alone, which neither needs another archive nor has files for one."""
+        if any(not self.original(revisit) for revisit in self.select("kind = 'revisit' AND status = 200")):
+            return False
+        (answers, files), *_ = self._ask("SELECT count(*), total(is_page_file) FROM records WHERE kind != 'request'")
+        return not has_pictures or bool(files <= _MOST_STRAY_FILES * answers)
+
     def select(self, condition: str, *values: object) -> list[Entry]:
-        with self._connect() as database:
-            return [Entry(*row) for row in database.execute(f"SELECT * FROM records WHERE {condition}", values)]
+        return list(map(Entry._make, self._ask(f"SELECT * FROM records WHERE {condition}", *values)))
 
     def possible_pages(self, name: str) -> Iterator[Entry]:
-        volumes = "SELECT id FROM volumes WHERE archive = ?"
-        with self._connect() as database:
-            question = f"SELECT * FROM records WHERE volume IN ({volumes}) AND is_page IS NOT 0 ORDER BY volume, rowid"
-            yield from map(Entry._make, database.execute(question, (name,)))
+        for (volume,) in self._ask("SELECT id FROM volumes WHERE archive = ? ORDER BY id", name):
+            question, last = (
+                "SELECT rowid, * FROM records WHERE volume = ? AND rowid > ? "
+                "AND is_page IS NOT 0 ORDER BY rowid LIMIT 500",
+                0,
+            )
+            while rows := self._ask(question, volume, last):
+                yield from (Entry._make(row[1:]) for row in rows)
+                last = rows[-1][0]
 
     def answer(self, key: str, page: Entry) -> Entry | None:
         """Of the captures of a `request_key`, a good one that was made close to the page."""
@@ -142,15 +183,32 @@ class Catalogue:
             message = stored._replace(headers=_revisited(stored.headers, message.headers))
         return decoded(entry.url, message, is_truncated=is_truncated)
 
+    def _copy(self, place: str) -> str:
+        with open_file(as_path(place)) as remote, tempfile.NamedTemporaryFile(dir=self._folder, delete=False) as copy:
+            shutil.copyfileobj(remote, copy, 1 << 20)
+        return copy.name
+
+    def _add_volumes(self, database: sqlite3.Connection, name: str, place: str) -> Archive:
+        try:
+            volumes, fault = volumes_of(place, self._folder), None
+        except Damage as damage:
+            return Archive(0, InputError(name, Cause.DAMAGED_ARCHIVE, str(damage)))
+        for volume in volumes:
+            try:
+                self._add_volume(database, name, volume)
+            except Damage as damage:  # the other WARC files of a WACZ file may be whole
+                fault = InputError(name, Cause.DAMAGED_ARCHIVE, str(damage))
+        return Archive(sum(volume.end - volume.start for volume in volumes), fault)
+
     def _add_volume(self, database: sqlite3.Connection, name: str, volume: Volume) -> None:
-        number = database.execute("INSERT INTO volumes VALUES (NULL, ?, ?, ?, ?)", (name, *volume)).lastrowid or 0
+        number = database.execute(_ADD_VOLUME, (name, *volume)).lastrowid or 0
         count = 0
         try:
             with volume.open() as stream:
                 for count, entry in enumerate(scan(stream, number), 1):  # noqa: B007
                     if entry.inside > _FARTHEST_INSIDE:
                         raise _PackedWhole
-                    database.execute(f"INSERT INTO records VALUES (?{', ?' * (len(entry) - 1)})", entry)
+                    database.execute(_ADD_RECORD, entry)
         except Damage as damage:
             raise Damage(f"{damage}, after {count:,} whole responses" if count else str(damage)) from damage
         except _PackedWhole:
@@ -176,10 +234,7 @@ class Catalogue:
         return message_in(entry.kind, headers, block), is_cut
 
     def _block(self, entry: Entry, most: int) -> tuple[dict[str, str], bytes]:
-        with self._connect() as database:
-            volume = Volume(
-                *database.execute("SELECT place, start, end FROM volumes WHERE id = ?", (entry.volume,)).fetchone()
-            )
+        volume = Volume(*self._ask("SELECT place, start, end FROM volumes WHERE id = ?", entry.volume)[0])
         try:
             with volume.open(Position(entry.member, entry.inside)) as stream:
                 record = next(records_in(stream))
@@ -187,10 +242,20 @@ class Catalogue:
         except (Damage, StopIteration, OSError) as error:
             raise InputError(entry.url, Cause.DAMAGED_ARCHIVE, "it has changed, or can no longer be read") from error
 
+    def _ask(self, question: str, *values: object) -> list[Any]:
+        with _reader_lock:
+            return _reader(self._folder, os.getpid()).execute(question, values).fetchall()
+
     def _connect(self) -> closing[sqlite3.Connection]:
         database = sqlite3.connect(self._folder / "catalogue", timeout=60, check_same_thread=False)
         database.execute("PRAGMA synchronous = OFF")
         return closing(database)
+
+
+@lru_cache(2)
+def _reader(folder: Path, process: int) -> sqlite3.Connection:
+    """Connecting costs ten times what a question does. A forked process must not use its parent's connection."""
+    return sqlite3.connect(folder / "catalogue", timeout=60, check_same_thread=False)
 
 
 def _are_different(one: str | None, other: str | None) -> bool:

@@ -72,7 +72,7 @@ class WarcSource(Source):
             return None
 
 
-def pages_in(catalogue: Catalogue, name: str) -> Iterator[Source]:
+def pages_in(catalogue: Catalogue, name: str, *, may_be_empty: bool = False) -> Iterator[Source]:
     """The pages of an archive that the catalogue holds, and then a failed source if the archive is not whole."""
     size, fault = catalogue.archives[name]
     for entry in catalogue.possible_pages(name):
@@ -81,7 +81,9 @@ def pages_in(catalogue: Catalogue, name: str) -> Iterator[Source]:
     if fault:
         yield FailedSource.of(name, fault)
     # A crawler may put only pictures, or only its own notes, into one file of several.
-    elif name == next(iter(catalogue.archives)) and not catalogue.select("is_page IS NOT 0 LIMIT 1"):
+    elif (
+        not may_be_empty and name == next(iter(catalogue.archives)) and not catalogue.select("is_page IS NOT 0 LIMIT 1")
+    ):
         holder = "the archive holds" if len(catalogue.archives) == 1 else "the archives hold"
         yield FailedSource(name, Cause.NOTHING_TO_EXTRACT, f"{holder} no HTML page")
 

@@ -1,5 +1,6 @@
 """One pass through a WARC file, which notes each record that can answer a request."""
 
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 from typing import NamedTuple
@@ -15,6 +16,7 @@ from imgfilter.sources.warc.stream import Stream
 _FIRST_BYTES = 8 * HEAD_BYTES  # nearly always the headers and the start of the body
 _MAX_REQUEST_BYTES = 4 << 20
 _ANSWERS = "response", "revisit", "resource", "continuation"
+_PAGE_FILE = re.compile(r"image/|font/|text/css|\w+/(?:x-)?javascript", re.IGNORECASE)
 _VAGUE_TYPES = "", "application/xml", "text/xml", "unknown/unknown", "application/unknown", "*/*"
 
 
@@ -34,6 +36,8 @@ class Entry(NamedTuple):
     """For a continuation, the number of its segment."""
     is_page: bool | None
     """None for a revisit that does not say what it is."""
+    is_page_file: bool
+    """Whether it is a picture, a style sheet, a script or a font."""
     digest: str | None
     refers: str | None
     """For a revisit, the ID or else the address of its original; for a continuation, the ID of its first segment."""
@@ -91,7 +95,15 @@ def entry_of(record: WarcRecord, block: bytes, volume: int) -> Entry | None:
     identity = header("warc-record-id") or f"{volume}:{record.position.member}:{record.position.inside}"
     return Entry(
         *(volume, *record.position, kind, identity, record.url, address_of(record.url), header("warc-date")),
-        *(status, is_page, header("warc-payload-digest"), refers, header("warc-concurrent-to"), request),
+        *(
+            status,
+            is_page,
+            bool(_PAGE_FILE.match(message.content_type)),
+            header("warc-payload-digest"),
+            refers,
+            header("warc-concurrent-to"),
+            request,
+        ),
     )
 
 

@@ -12,9 +12,11 @@ from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
 from imgfilter.formats import WARC_SUFFIXES
+from imgfilter.places import as_path, open_file
 from imgfilter.sources.warc.stream import Damage, Position, Stream, decoder_for
 
 _BLOCK_BYTES = 1 << 20
+_RECORD_BYTES, _SCAN_BYTES = 1 << 17, 16 << 20  # what one request fetches of a remote file
 _MAX_RATIO = 200  # real archives unpack to less than ten times their size
 _ZIP_HEADER = struct.Struct("<26xHH")  # it ends with the lengths of the name and of the extra field that follow it
 
@@ -28,7 +30,7 @@ class Volume(NamedTuple):
 
     @contextmanager
     def open(self, position: Position | None = None) -> Iterator[Stream]:
-        with _open(self.place) as file:
+        with open_file(as_path(self.place), block_size=_RECORD_BYTES if position else _SCAN_BYTES) as file:
             file.seek(self.start)
             new_decoder = decoder_for(file)
             if position:
@@ -51,7 +53,7 @@ class Volume(NamedTuple):
 
 def volumes_of(place: str, folder: Path) -> list[Volume]:
     """`folder` takes the WARC files that a WACZ file holds compressed, against its specification's advice."""
-    with _open(place) as file:
+    with open_file(as_path(place), block_size=_RECORD_BYTES) as file:
         if file.read(2) != b"PK":
             return [Volume(place, 0, file.seek(0, 2))]
         try:
@@ -60,10 +62,6 @@ def volumes_of(place: str, folder: Path) -> list[Volume]:
                 return [_member(place, file, package, member, folder) for member in members]
         except (zipfile.BadZipFile, zlib.error, struct.error, EOFError, RuntimeError) as error:
             raise Damage(f"it is no whole ZIP file ({error})") from error
-
-
-def _open(place: str) -> BinaryIO:
-    return Path(place).open("rb")
 
 
 def _member(place: str, file: BinaryIO, package: zipfile.ZipFile, member: zipfile.ZipInfo, folder: Path) -> Volume:
