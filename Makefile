@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test test-computing test-rest lint bench setup
+.PHONY: demo test test-computing test-rest test-vision lint bench setup
 
 demo: .venv/base setup
 	$(BIN)/imgfilter extract samples/pages/journal.html --offline
@@ -17,6 +17,10 @@ test-computing:
 
 test-rest:
 	$(BIN)/pytest -q $(addprefix --ignore=,$(COMPUTING))
+
+# PyTorch and the model take a few gigabytes, which is too much for CI.
+test-vision: .venv/dev .venv/vision setup
+	IMGFILTER_TEST_VISION=1 $(BIN)/pytest -q tests/vision
 
 lint: .venv/dev
 	$(BIN)/ruff check
@@ -37,6 +41,6 @@ setup: .venv/base
 	$(BIN)/python -m compileall -q imgfilter kernels
 	touch $@
 
-.venv/dev .venv/bench: .venv/base
+.venv/dev .venv/bench .venv/vision: .venv/base
 	$(BIN)/pip install --quiet --editable '.[$(@F)]'
 	touch $@

@@ -79,7 +79,7 @@ def file_entries(line):
     yield from filter(None, (line["screenshot"], line["mhtml"], *line["stages"].values()))
 
 
-def checked(folder, others=()):
+def checked(folder, others=(), exports=False):
     """The lines by source, once it is sure that each source has one, each file is whole, and none is left over."""
     lines = records_in(folder)
     by_source = {line["source"]: line for line in lines}
@@ -88,7 +88,7 @@ def checked(folder, others=()):
     for entry in entries:
         assert hashlib.sha256((folder / entry["file"]).read_bytes()).hexdigest() == entry["sha256"]
     found = {str(path.relative_to(folder)) for path in folder.rglob("*") if path.is_file() or not any(path.iterdir())}
-    history = {name for name in found if name.startswith("history/")}
+    history = {name for name in found if name.startswith(("history/", "exports/") if exports else "history/")}
     assert found - history == {entry["file"] for entry in entries} | {".imgfilter", "records.jsonl", *others}
     assert not {Path(name).stem for name in history} & {entry["sha256"] for entry in entries}
     originals = {p["file"] for line in lines for p in line["pictures"] if not p["duplicate_of"]}

@@ -7,7 +7,7 @@ import subprocess
 import zlib
 from urllib.parse import urlsplit
 
-import brotlicffi
+import brotli
 import numpy as np
 import pytest
 from PIL import Image
@@ -58,7 +58,7 @@ def crawl(site):
     site.add("/0", page("<p>港口的潮汐</p><img src=0.png>").encode("gbk"), content_type="text/html; charset=gbk")
     site.add("/1", page("<img src=moved.png>"))
     site.add("/2", page("<div></div>", "<link rel=stylesheet href=old.css>"))
-    site.add("/3", brotlicffi.compress(page("<img src=3.png>").encode()), content_encoding="br")
+    site.add("/3", brotli.compress(page("<img src=3.png>").encode()), content_encoding="br")
     body = gzip.compress(page("<img src=4.png>").encode())
     in_chunks(site, "/4", body, content_type="text/html", content_encoding="gzip")
     site.add("/5", zlib.compress(page("<img src=5.png><img src=never.png>").encode()), content_encoding="deflate")
