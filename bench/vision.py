@@ -1,6 +1,6 @@
 """`shows:` on the corpus's labelled pictures: its F1 and its speed, beside plain float32 `transformers`.
 
-ATEN_CPU_CAPABILITY=avx2 ONEDNN_MAX_CPU_ISA=AVX2 MKL_ENABLE_INSTRUCTIONS=AVX2 makes both run as on a processor with AVX2.
+ATEN_CPU_CAPABILITY=avx2 ONEDNN_MAX_CPU_ISA=AVX2 MKL_ENABLE_INSTRUCTIONS=AVX2 makes both run as with AVX2 alone.
 """
 
 import json
@@ -81,9 +81,7 @@ def main() -> None:
         if (scores := f1_scores(labels, np.concatenate(embeddings[name]), phrases))
     )
     print_table([f"{len(crops)} pictures", "phrases", "pictures/s", "F1", *SUBJECTS], rows)
-    print(
-        f"\nA new phrase on 100,000 embedded pictures takes {later_phrase(np.concatenate(embeddings['imgfilter'])):.2f} s."
-    )
+    print(f"\nA new phrase on 100,000 pictures: {later_phrase(np.concatenate(embeddings['imgfilter'])):.2f} s.")
 
 
 def later_phrase(embeddings: np.ndarray) -> float:

@@ -59,9 +59,10 @@ _NOT_FOUND_TEXT = re.compile(
 )
 
 _SIGN_IN_URL = re.compile(
-    r"(?<![a-z])(?:log[-_]?[io]n|sign[-_]?[io]n|service(?:login)|passport|sso|auth(?:wall|orize|enticate)?|sessions?/new)(?![a-z])",
+    r"(?<![a-z])(?:log[-_]?[io]n|sign[-_]?[io]n|service(?:login)|passport|sso|auth(?:wall|orize|enticate)?)(?![a-z])",
     re.IGNORECASE,
 )
+_LONGEST_NAME = 32  # characters; a longer title, or step of a path, is that of an article about signing in
 _SIGN_IN_TITLE = re.compile(r"\b(?:log|sign)[- ]?[io]n\b|登[录錄陆入]", re.IGNORECASE)
 
 
@@ -105,7 +106,12 @@ def _is_sign_in(capture: Capture, article: ParsedArticle, titles: list[str]) -> 
     """Two of three signs must agree, since many a front page has a password field."""
     asked, reached = (urlsplit(url or "") for url in (capture.requested or capture.url, capture.url))
     places = [f"{url.hostname}{url.path.rstrip('/')}".removeprefix("www.") for url in (asked, reached)]
-    if places[0] == places[1] or _SIGN_IN_URL.search(places[0]):
+    if places[0] == places[1] or _names_sign_in(places[0]):
         return False
     has_password = any(article.tree.get(field, "type").lower() == "password" for field in article.tree.find("input"))
-    return has_password + bool(_SIGN_IN_URL.search(places[1])) + any(map(_SIGN_IN_TITLE.search, titles)) >= 2
+    is_titled = any(_SIGN_IN_TITLE.search(title) for title in titles if len(title) <= _LONGEST_NAME)
+    return has_password + _names_sign_in(places[1]) + is_titled >= 2
+
+
+def _names_sign_in(place: str) -> bool:
+    return any(_SIGN_IN_URL.search(step) for step in place.split("/") if len(step) <= _LONGEST_NAME)

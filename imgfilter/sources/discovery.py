@@ -29,7 +29,7 @@ from imgfilter.options import Options
 from imgfilter.sources import sitemaps
 from imgfilter.sources.archives import ArchiveSource
 from imgfilter.sources.base import FailedSource, Source
-from imgfilter.sources.files import MAX_FILE_BYTES, DataSource, FileSource, read_file
+from imgfilter.sources.files import DataSource, FileSource, read_file
 from imgfilter.sources.folders import walk
 from imgfilter.sources.lists import LIST_SUFFIXES, Entry, read_list
 from imgfilter.sources.mhtml import is_mhtml
@@ -43,6 +43,7 @@ SourceLike: TypeAlias = "Source | str | bytes | os.PathLike[str]"
 
 _SCHEME = re.compile(r"([a-z][a-z0-9+.-]+)://", re.IGNORECASE)
 _MAX_SITEMAP_DEPTH = 4
+_MAX_UNPACKED_LIST = 256 << 20
 _OBJECT_STORES = "s3", "s3a", "gs", "gcs", "az", "abfs", "hf"
 
 
@@ -177,7 +178,8 @@ class Inputs:
         self, source: Source, data: bytes, beside: Path | str, skipped: Counter[str]
     ) -> Iterator[Source]:
         """A file with the name of a list or a sitemap."""
-        data = sitemaps.unpacked(source.name, data, MAX_FILE_BYTES)
+        is_xml = _list_suffix(source.name) == ".xml"
+        data = sitemaps.unpacked(source.name, data, sitemaps.MAX_BYTES if is_xml else _MAX_UNPACKED_LIST)
         if is_sitemap(data):
             yield from self._from_sitemap(source.name, data)
         elif is_mhtml(data) or is_markup(data):

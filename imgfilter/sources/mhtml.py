@@ -5,7 +5,7 @@ import codecs
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from email.errors import HeaderParseError
+from email.errors import MessageError
 from email.header import decode_header, make_header
 from email.message import Message
 from email.parser import HeaderParser
@@ -27,8 +27,8 @@ _MULTIPART = re.compile(
 _MIME = re.compile(rb"(?:\A|[\r\n])mime-version:", re.IGNORECASE)
 _LOCATED = re.compile(rb"[\r\n]content-location:", re.IGNORECASE)
 _HEAD_END = re.compile(rb"\r?\n\r?\n|\A\r?\n")
-# Python joins relative URLs only to schemes that it knows.
-_NO_BASE, _JOINABLE = "thismessage:/", "file:///thismessage:/"
+# The base of an archive that states none is "thismessage:/", but Python joins URLs only to schemes that it knows.
+_NO_BASE = "file:///thismessage/"
 
 
 class _Part(NamedTuple):
@@ -150,18 +150,18 @@ def _address_in(headers: Message, name: str) -> str:
     """A long address is folded over lines, and one that is not ASCII may be written as RFC 2047 says."""
     stated = str(headers.get(name, ""))
     if "=?" in stated:
-        with suppress(HeaderParseError, LookupError, ValueError):
+        with suppress(MessageError, LookupError, ValueError):
             stated = str(make_header(decode_header(stated)))
     return re.sub(r"\s*\n\s*", "", stated).strip().strip('"')
 
 
 def _joined(base: str, address: str) -> str:
     try:
-        return urljoin(base.replace(_NO_BASE, _JOINABLE), address).replace(_JOINABLE, _NO_BASE)
+        return urljoin(base, address)
     except ValueError:
         return address
 
 
 def _comparable(url: str) -> str:
     """Browsers escape what archives leave as it is, and Windows writes its paths with backslashes."""
-    return unquote(url.partition("#")[0]).replace("\\", "/")
+    return unquote(url.partition("#")[0]).replace("\\", "/").replace("thismessage:/", _NO_BASE)

@@ -20,6 +20,7 @@ IsHeader: TypeAlias = Callable[[Sequence[str]], bool]
 IsValue: TypeAlias = Callable[[str], bool]
 
 _DELIMITERS = "\t;,|"
+_REMEMBERED_CELLS, _LABEL_LENGTH = 10_000, 40
 _TOP_ROWS = 50  # the header, under any titles, is among these
 
 
@@ -142,9 +143,16 @@ def _records(
     lines: list[str], delimiter: str, is_value: IsValue | None, width: int = 0
 ) -> Iterator[tuple[int, list[str]]]:
     """The first line and the cells of each row that is not empty. A stray quote swallows no other row."""
+    seen: set[tuple[int, str]] = set()
 
-    def has_value(line: str) -> bool:
-        return is_value is not None and any(is_value(cell.strip().strip('"')) for cell in line.split(delimiter))
+    def plain_cells(line: str) -> list[str]:
+        return [cell.strip().strip('"') for cell in line.split(delimiter)]
+
+    def is_row(line: str) -> bool:
+        """Whether a line inside a quoted cell has a URL, or a label that earlier rows had, in the right place."""
+        cells = plain_cells(line)
+        is_known = len(cells) == width and not seen.isdisjoint(enumerate(cells))
+        return (is_known and width > 1) or (is_value is not None and any(map(is_value, cells)))
 
     start = 0
     while start < len(lines):
@@ -153,17 +161,17 @@ def _records(
         with suppress(csv.Error):
             for cells in reader:
                 # Two stray quotes make a well-formed cell of the rows between them.
-                if (
-                    reader.line_num > done + 1
-                    and sum(map(has_value, lines[start + done : start + reader.line_num])) > 1
-                ):
+                spanned = lines[start + done : start + reader.line_num]
+                if len(spanned) > 1 and sum(map(is_row, spanned)) > max(1, len(spanned) // 2):
                     break
                 if any(cells):
                     yield start + done + 1, cells
+                if len(seen) < _REMEMBERED_CELLS:
+                    seen.update((column, cell) for column, cell in enumerate(cells) if 0 < len(cell) <= _LABEL_LENGTH)
                 done = reader.line_num
             else:
                 return
         line, start = lines[start + done].rstrip("\n"), start + done + 1
         cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
         is_swallowed = len(cells) < width or (not width and line.count('"') % 2)
-        yield start, [cell.strip().strip('"') for cell in line.split(delimiter)] if is_swallowed else cells
+        yield start, plain_cells(line) if is_swallowed else cells

@@ -7,7 +7,7 @@ from urllib.parse import urljoin, urlsplit
 from imgfilter.record.article import Link
 from imgfilter.text.tree import Tree
 
-_SCHEMES = frozenset({"", "file", "ftp", "http", "https", "mailto"})
+_SCHEMES = frozenset({"", "cid", "file", "ftp", "http", "https", "mailto"})
 _CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 _HOME = re.compile(r"(?:(?:https?:)?//[^/]+/?|/)(?:index\.\w+)?")
 # An address that needs no resolving beyond being put after the origin: it has no dot segments and no odd characters.

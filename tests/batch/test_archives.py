@@ -132,8 +132,10 @@ def test_all_archives_of_a_command_are_one(tmp_path):
 
 def test_replay_goes_by_method_and_body(tmp_path, browser):
     script = """<script>for (const body of ['b', 'a']) {
-        const asking = new XMLHttpRequest(); asking.open('POST', 'http://api.test/', false); asking.withCredentials = true;
-        asking.setRequestHeader('X-Own', '1'); asking.send(body); document.write(`<img src=/${asking.responseText}.png>`) }
+        const asking = new XMLHttpRequest(); asking.open('POST', 'http://api.test/', false);
+        asking.withCredentials = true;
+        asking.setRequestHeader('X-Own', '1'); asking.send(body);
+        document.write(`<img src=/${asking.responseText}.png>`) }
     </script>"""
     sharing = f"Access-Control-Allow-Origin: {SITE}", "Access-Control-Allow-Credentials: true"
     records = [response("/", page(script)), *(response(f"/{seed}.png", png(seed), "image/png") for seed in (1, 2))]
@@ -148,7 +150,8 @@ def test_replay_goes_by_method_and_body(tmp_path, browser):
 def test_the_browser_gets_the_stored_bytes(tmp_path, browser):
     code = "document.write('<img src=\"/2.png\">') // 苍鹭".encode("gbk")
     digest = base64.b64encode(hashlib.sha256(code).digest()).decode()
-    xhtml = '<html xmlns="http://www.w3.org/1999/xhtml"><head><script src="a.js"/></head><body><p>A heron.</p><img src="/2.png"/></body></html>'
+    xhtml = '<html xmlns="http://www.w3.org/1999/xhtml"><head><script src="a.js"/></head>'
+    xhtml += '<body><p>A heron.</p><img src="/2.png"/></body></html>'
     path = write(
         tmp_path / "a.warc",
         response(
@@ -233,7 +236,10 @@ def test_no_bomb_unpacks_past_its_limit(tmp_path, site):
     )
     (tmp_path / "sitemap.xml.gz").write_bytes(bombs["gzip"])
     inputs = write(tmp_path / "a.warc", *records), tmp_path / "urls.txt", tmp_path / "sitemap.xml.gz"
-    imgfilter("extract", *inputs, "--text-only", "--allow-private", "-j1", "-o", tmp_path / "out", preexec_fn=cap)
+    result = imgfilter(
+        "extract", *inputs, "--text-only", "--allow-private", "-j1", "-o", tmp_path / "out", preexec_fn=cap
+    )
+    assert "5 error" in result.stderr, result.stderr
     assert [line["cause"] for line in checked(tmp_path / "out").values()] == [
         *["too large"] * 3,
         None,

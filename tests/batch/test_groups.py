@@ -60,7 +60,7 @@ def test_the_best_copy_is_shown_in_any_order(tmp_path, skip_duplicates):
         results = store(tmp_path / str(number), records[2:], skip_duplicates=skip_duplicates)
         (best,) = results.pictures()
         assert (best.page.source, best.duplicate_of, np.array_equal(best.pixels, SHARP)) == ("d captioned", None, True)
-        assert [each.page.source for each in results.pictures(where="NOT has:caption")] == ["c plain"]
+        assert [np.array_equal(each.pixels, SHARP) for each in results.pictures(where="NOT has:caption")] == [True]
         assert [each.page.source for each in results.pictures(where="role:content")] == ["a thumbnail"]
         assert all(each.pixels is not None for each in results.pictures(duplicates=True))
 

@@ -22,7 +22,8 @@ MHTML = (
     'MIME-Version: 1.0\r\nContent-Type: multipart/related; boundary="b"; start="<a>"\r\n\r\n--b\r\nContent-ID: <a>\r\n'
     "Content-Type: text/html; charset=utf-8\r\nContent-Location: =?utf-8?Q?http://site.test/?=\r\n"
     f"Content-Transfer-Encoding: quoted-printable\r\n\r\n{story(1, '<img src=3Da.png>')[:400]}\r\n--b\r\n"
-    "Content-Type: image/png\r\nContent-Location: a.png\r\nContent-Transfer-Encoding: base64\r\n\r\niVBORw0KGgo=\r\n--b--\r\n"
+    "Content-Type: image/png\r\nContent-Location: a.png\r\n"
+    "Content-Transfer-Encoding: base64\r\n\r\niVBORw0KGgo=\r\n--b--\r\n"
 ).encode()
 WARC = [
     record("request", "http://site.test/", b"POST / HTTP/1.1\r\n\r\na=1"),
@@ -122,7 +123,7 @@ def test_a_stray_quote_swallows_no_row(tmp_path, quotes):
     rows = [f"{quotes.get(number, '{}').format('A title')},{url}" for number, url in enumerate(urls)]
     (tmp_path / "a.csv").write_text("\n".join(["title,url", *rows]))
     assert [source.name for source in find_sources([tmp_path / "a.csv"], Options())] == urls
-    (tmp_path / "b.csv").write_text("\n".join(["text,label", *(row.replace("http://site.test/", "c") for row in rows)]))
+    (tmp_path / "b.csv").write_text("\n".join(["text,label", *(row.partition("http")[0] + "news" for row in rows)]))
     assert len(labelled_examples(tmp_path / "b.csv", Options())) == 20
 
 

@@ -63,7 +63,8 @@ def test_a_local_page_gets_only_what_pages_are_made_of(tmp_path):
     (tmp_path / "style.css").write_text("hunter2")
     (tmp_path / "1").write_bytes(png(1))
     names = "passwords.txt", "credentials", "keys.json", "notes.md", "link.html", "style.css"
-    uses = "<iframe src={0}></iframe><object data={0}></object><embed src={0}><script src={0}></script><video src={0}></video>"
+    uses = "<iframe src={0}></iframe><object data={0}></object><embed src={0}>"
+    uses += "<script src={0}></script><video src={0}></video>"
     body = "".join(map(uses.format, names)) + "<p><img src=1><script>document.write(window.leaked ?? '')</script>"
     (tmp_path / "a.html").write_text(page(body))
     record = extract(tmp_path / "a.html", offline=True, originals=True, keep_page=True)
@@ -128,7 +129,9 @@ def test_root_s_browser_is_not_root():
     with Extractor() as extractor:
         extractor.extract("<p>Words.")
         started = set(psutil.Process().children(recursive=True)) - before
-        assert {each.uids().effective for each in started if "--remote-debugging-pipe" in " ".join(each.cmdline())} == {
-            65534
-        }
+        assert {
+            each.uids().effective
+            for each in started
+            if each.status() != psutil.STATUS_ZOMBIE and "--remote-debugging-pipe" in " ".join(each.cmdline())
+        } == {65534}
     assert "the browser runs as the unprivileged user" in imgfilter("doctor").stdout

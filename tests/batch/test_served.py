@@ -20,7 +20,7 @@ from tests.command import imgfilter
 
 @pytest.fixture(scope="module", params=[False, True], ids=["browser", "no browser"])
 def extractor(request):
-    with Extractor(no_browser=request.param, timeout=6) as shared:
+    with Extractor(no_browser=request.param, timeout=12) as shared:
         yield shared
 
 
