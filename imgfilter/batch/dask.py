@@ -101,7 +101,8 @@ def shard_writer(address: str, progress: Progress) -> Iterator[Callable[[Iterabl
 
     def write(shards: Iterable[Shard]) -> Iterator[Tally]:
         futures = (client.submit(_write_shard, shard._replace(items=list(shard.items)), pure=False) for shard in shards)
-        running = as_completed(list(islice(futures, 2 * max(sum(client.nthreads().values()), 1))))
+        first = list(islice(futures, 2 * max(sum(client.nthreads().values()), 1)))
+        running = as_completed(first, loop=client.loop)
         for done, future in enumerate(running, 1):
             try:
                 yield result_of(future, client, address)

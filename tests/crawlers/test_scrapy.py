@@ -108,3 +108,28 @@ def test_scrapy_playwright(birds, tmp_path):
     items, _ = crawl(tmp_path / "spider.py", birds, tmp_path)
     assert [len(item["imgfilter"]["pictures"]) for item in items] == [1, 1]
     assert [birds.paths.count(path) for path in ("/1", "/2", "/1.png")] == [1, 1, 1]
+
+
+FAILING = """
+import scrapy
+
+class Spider(scrapy.Spider):
+    name = "failing"
+    custom_settings = {"ADDONS": {"imgfilter.crawlers.scrapy.Addon": 0}, "TELNETCONSOLE_ENABLED": False}
+
+    async def start(self):
+        for path in "heron", "gone":
+            yield scrapy.Request(self.url + path)
+
+    def parse(self, response):
+        raise ValueError
+"""
+
+
+def test_a_404_is_an_error_and_a_raising_callback_loses_no_page(birds, tmp_path):
+    (tmp_path / "spider.py").write_text(FAILING)
+    command = [sys.executable, "-m", "scrapy", "runspider", "spider.py", "-a", f"url={birds.url}/"]
+    settings = "-s", "IMGFILTER_NO_BROWSER=1", "-s", "REMOTE_CONTROL_ENABLED=0"
+    subprocess.run([*command, *settings], cwd=tmp_path, capture_output=True, timeout=200)
+    lines = checked(tmp_path / "imgfilter-out")
+    assert (len(lines[f"{birds.url}/heron"]["pictures"]), lines[f"{birds.url}/gone"]["cause"]) == (1, "HTTP 404")

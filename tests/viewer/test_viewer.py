@@ -1,4 +1,6 @@
 import json
+import re
+import shlex
 import shutil
 import subprocess
 import sys
@@ -11,6 +13,7 @@ from playwright.sync_api import expect, sync_playwright
 from imgfilter.render import find_browser
 from imgfilter.search import Index
 from imgfilter.viewer.server import create_app
+from tests.batch.inputs import screenshot
 from tests.command import SAMPLES, imgfilter, records_in
 
 HOSTILE = """<title>&lt;script&gt;window.ran=1&lt;/script&gt;</title><script>window.ran = 1</script>
@@ -143,3 +146,72 @@ def test_only_the_folder_s_results_are_served(folder, tmp_path):
         answers = [client.get(f"/pages/{number}/pictures/{place}?small").status_code for place in range(4)]
         assert answers == [404, 404, 200, 404]
         assert client.get("/records.jsonl").status_code == 404
+
+
+def test_the_export_command_gives_exactly_what_is_shown(page, url, tmp_path):
+    page.goto(f"{url}?q=equator+OR+markup&where=has:text+OR+width>1&role=content&size=400")
+    expect(page.locator("#count")).to_have_text("1 picture")
+    _, *arguments = shlex.split(page.locator("#command").inner_text())
+    assert "Exported 1 picture " in imgfilter(*arguments, "-o", tmp_path).stderr
+    page.get_by_role("link", name="Pages").click()
+    expect(page.locator(".hits small").filter(has_text="journal")).to_contain_text("1 picture, 2 not chosen")
+
+
+def test_a_mistake_is_marked_and_keeps_the_filters(page, url):
+    page.goto(f"{url}?q=咖啡 浓缩 AND OR 茶&role=content")
+    expect(page.locator(".problem mark")).to_have_text("OR")
+    page.fill("[name=q]", "equator")
+    page.keyboard.press("Enter")
+    for tab in "Errors", "Pictures":
+        page.get_by_role("link", name=tab, exact=True).click()
+    expect(page.locator("[name=role]")).to_have_value("content")
+    expect(page.locator("[name=q]")).to_have_value("equator")
+
+
+def test_a_tile_opens_its_picture_beside_its_box(page, url):
+    page.goto(f"{url}?where=falcon")
+    page.locator(".tiles a").click()
+    for pair in "article figure.paired", ".boxes .paired":
+        expect(page.locator(pair)).to_be_in_viewport()
+    page.locator("#box-1").click()
+    expect(page.locator("#picture-1.paired")).to_be_in_viewport()
+
+
+def test_duplicates_are_counted_and_can_be_shown(tmp_path):
+    for name in "ab":
+        screenshot(tmp_path / "in" / f"{name}.png", 0, ord(name))
+    imgfilter("extract", tmp_path / "in", "--skip-duplicates", "-o", tmp_path / "out")
+    shutil.rmtree(tmp_path / "in")
+    with Index(tmp_path / "out") as index:
+        browse = create_app(index, {"localhost"}, None).test_client().get
+        assert "3 pictures; 1 duplicate folded" in browse("/").text
+        (address,) = re.findall(r'<img src="([^"]+)"', browse("/?status=duplicate").text)
+        assert (browse(address).mimetype, "<span>b.png</span>" in browse("/").text) == ("image/jpeg", True)
+        assert "the screenshot has moved or changed" in browse("/pages/1").text
+
+
+def test_sub_pages_are_real_pages(page, url):
+    page.set_viewport_size({"width": 360, "height": 640})
+    page.goto(f"{url}pages?q=equator&role=content")
+    page.locator(".hits a").click()
+    expect(page.locator("#hit")).to_be_in_viewport(timeout=60_000)
+    assert ("/phone/page-" in page.url, page.locator("iframe, script").count()) == (True, 0)
+    page.locator("a[href^='index.html']").first.click()
+    page.reload()
+    page.get_by_role("link", name="← Results").click()
+    assert page.url == f"{url}pages?q=equator&role=content"
+
+
+def test_the_lab_after_back_enlarged_and_with_too_much(page, url):
+    page.goto(f"{url}lab")
+    page.fill("[name=size]", "21")
+    page.get_by_role("link", name="Errors").click()
+    page.go_back()
+    expect(page.locator("[data-shows=size]")).to_have_text(page.input_value("[name=size]"))
+    page.set_input_files("[name=image]", SAMPLES / "screenshots" / "journal.png")
+    page.get_by_role("button", name="Enlarge: Filtered").click(timeout=60_000)
+    assert page.locator("#enlarged img").bounding_box()["width"] > 1000
+    page.keyboard.press("Escape")
+    page.evaluate("lab.dataset.mostBytes = 2 ** 13")
+    page.set_input_files("[name=image]", SAMPLES / "screenshots" / "coffee.png")
+    expect(page.locator("#stages")).to_contain_text("coffee.png is too large")
