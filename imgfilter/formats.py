@@ -39,6 +39,10 @@ def is_sitemap(data: bytes) -> bool:
     return _SITEMAP.match(head[2:].replace(b"\0", b"") if head[:2] in (b"\xff\xfe", b"\xfe\xff") else head) is not None
 
 
+def is_pdf(data: bytes) -> bool:
+    return re.match(rb"(?:\xef\xbb\xbf)?\s*%PDF-", data) is not None
+
+
 def is_text(data: bytes) -> bool:
     return b"\0" not in data[:HEAD_BYTES] or data.startswith((b"\xff\xfe", b"\xfe\xff"))
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import hashlib
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Literal, TypeAlias, TypedDict
+from typing import TYPE_CHECKING, Literal, NamedTuple, TypeAlias, TypedDict
 
 if TYPE_CHECKING:
     import numpy as np
@@ -34,6 +34,21 @@ OUTPUT_MARKER = ".imgfilter"
 
 MAX_RESOURCE_BYTES = 48 << 20
 """The largest HTML or other file that is handed to the browser, whose messages cannot hold much more."""
+
+
+SOFT_HYPHEN = "\xad"
+
+
+class PrintedPage(NamedTuple):
+    """What a PDF file says of a page, beside its pixels."""
+
+    title: str
+    """The whole file's, or ""."""
+    lines: list[tuple[Box, str]]
+    """Its text layer, which a scan lacks. A line that breaks off within a word ends in a `SOFT_HYPHEN`."""
+    drawings: list[Box]
+    """Its images and shapes, other than ruled lines."""
+    images: list[Box]
 
 
 class WarcOrigin(TypedDict):

@@ -38,7 +38,7 @@ def as_path(place: str | os.PathLike[str]) -> Path:
 def read_range(path: Path, start: int, length: int) -> bytes:
     """On an object store this is one request, for just these bytes."""
     if file_system := getattr(path, "fs", None):
-        return bytes(file_system.cat_file(str(path), start, start + length))
+        return bytes(file_system.cat_file(str(path), start=start, end=start + length))
     with path.open("rb") as file:
         file.seek(start)
         return file.read(length)

@@ -12,7 +12,7 @@ from w3lib.url import parse_data_uri
 
 from imgfilter.causes import Cause
 from imgfilter.errors import InputError
-from imgfilter.model import Layout, Page, Pixels, Resource
+from imgfilter.model import Layout, Page, Pixels, PrintedPage, Resource, Size
 from imgfilter.options import Options
 
 if TYPE_CHECKING:
@@ -29,6 +29,7 @@ class Capture:
     | a page in a browser          | yes  | yes    | yes    |
     | a page as stored or served   | yes  |        |        |
     | a screenshot                 |      |        | yes    |
+    | a page of a PDF file         |      |        | yes    |
     """
 
     name: str
@@ -39,6 +40,9 @@ class Capture:
     html: str | None = None
     layout: Layout | None = None
     has_pixels = False
+    scale: float | None = None
+    """Image pixels per CSS pixel, where that is known without a layout."""
+    printed: PrintedPage | None = None
     picture: Resource | None = None
     """The file, if the input is the URL of a picture."""
     caption: str | None = None
@@ -52,6 +56,11 @@ class Capture:
     """How many of its files did not load."""
     failures: Mapping[str, InputError] = MappingProxyType({})
     """For the URL of each picture that the browser could not load, why."""
+
+    @property
+    def size(self) -> Size | None:
+        """That of the screenshot, which need not have been taken yet."""
+        return (self.layout.width, self.layout.height) if self.layout else None
 
     def screenshot(self) -> Pixels:
         """The page from its first row to `layout.height`, if it `has_pixels`."""
@@ -88,6 +97,10 @@ class ScreenshotCapture(Capture):
 
     def __init__(self, name: str, pixels: Pixels) -> None:
         self.name, self._pixels = name, pixels
+
+    @property
+    def size(self) -> Size:
+        return self._pixels.shape[1], len(self._pixels)
 
     def screenshot(self) -> Pixels:
         return self._pixels

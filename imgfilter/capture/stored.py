@@ -14,7 +14,7 @@ from imgfilter.causes import Cause
 from imgfilter.charset import decode_html
 from imgfilter.credentials import without_login
 from imgfilter.errors import InputError
-from imgfilter.formats import image_type, is_markup, is_sitemap
+from imgfilter.formats import image_type, is_markup, is_pdf, is_sitemap
 from imgfilter.model import Page, Resource
 from imgfilter.net.addresses import host_of
 from imgfilter.options import Options
@@ -63,7 +63,8 @@ class StoredCapture(PageCapture):
             raise InputError(self.name, Cause.SITEMAP, "give it to `imgfilter extract`, or to find_sources")
         if not (image_type(body) or is_markup(body) or not kind or re.search("html|xml|^text/", kind)):
             cause = Cause.NOT_AN_IMAGE if kind.startswith("image/") else Cause.NOT_A_PAGE
-            raise InputError(self.name, cause, f"it is {document.content_type[:80]}")
+            way = "; save it, and give the file" if is_pdf(body) else ""
+            raise InputError(self.name, cause, f"it is {document.content_type[:80]}{way}")
         return url, document
 
     def _forwarded(self, html: str) -> tuple[str, Resource] | None:

@@ -137,7 +137,9 @@ class Extractor:
             time.sleep(max(filter(None, pauses)))
 
     def _steps(self, record: Record, capture: Capture) -> Record:
-        record = replace(record, url=capture.url, truncated=capture.is_truncated, missing=capture.missing)
+        record = replace(
+            record, url=capture.url, size=capture.size, truncated=capture.is_truncated, missing=capture.missing
+        )
         record, article = self._text.run(record, capture)
         if record.status == "filtered" or self.options.text_only:
             return record

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 def with_pictures(record: Record, capture: Capture, article: ParsedArticle | None) -> Record:
     options, layout, pixels = record.options, capture.layout, capture.screenshot()
-    detection = detect(pixels, options, layout.scale if layout else None)
+    detection = detect(pixels, options, layout.scale if layout else capture.scale)
     record, stages = replace(record, pictures=detection.pictures), detection.stages
     if layout and article:
         found = join(pixels, layout, detection.pictures, options)

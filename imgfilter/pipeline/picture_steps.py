@@ -65,7 +65,14 @@ class PictureSteps:
         if not capture.has_pixels:
             return file_pictures.with_pictures(record, capture, article, self._chooser) if article else record
         load_picture_kernels(self._options)
-        return page_pictures.with_pictures(record, capture, article)
+        record = page_pictures.with_pictures(record, capture, article)
+        if capture.printed and capture.printed.lines:
+            from imgfilter.pipeline.printed_pictures import with_print
+
+            min_size = self._options.min_size * (capture.scale or 1)
+            pictures = with_print(record.pictures, capture.printed, capture.screenshot(), min_size)
+            return replace(record, pictures=pictures)
+        return record
 
 
 def _with_sharpness(picture: Picture) -> Picture:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -40,15 +41,16 @@ class TextSteps:
     def run(self, record: Record, capture: Capture) -> tuple[Record, ParsedArticle | None]:
         """A screenshot's text is read only if something needs it. Raises InputError."""
         options = self._options
-        if capture.layout:
-            record = replace(record, size=(capture.layout.width, capture.layout.height))
-        elif capture.has_pixels:
-            record = replace(record, size=(capture.screenshot().shape[1], len(capture.screenshot())))
         if capture.html is not None:
             record, article = _cleaned(record, capture, capture.html)
         elif capture.picture and options.text_only:
             raise InputError(capture.name, Cause.NOT_A_PAGE, "it is a picture")
-        elif options.ocr or options.text_only or self._query or self._model:
+        elif capture.printed and capture.printed.lines:
+            from imgfilter.text.printed import article_of
+
+            load_text_kernels()
+            article = article_of(capture.printed)
+        elif options.ocr or options.text_only or self._query or self._model or _is_readable_scan(capture):
             article = _read_without_markup(capture, options)
         else:
             return record, None
@@ -64,6 +66,11 @@ class TextSteps:
             match = self._query.search(article, self._options.scope, category=record.category)
             record = replace(record, match=match, status=record.status if match else "filtered")
         return record
+
+
+def _is_readable_scan(capture: Capture) -> bool:
+    """Without the extra for OCR, a scanned page still gives its pictures, as a screenshot does."""
+    return capture.printed is not None and find_spec("rapidocr") is not None
 
 
 def _cleaned(record: Record, capture: Capture, html: str) -> tuple[Record, ParsedArticle]:

@@ -11,11 +11,11 @@ from functools import partial
 from pathlib import Path
 from xml.parsers import expat
 
-from imgfilter.capture import Opened
+from imgfilter.capture import Opened, pdf
 from imgfilter.causes import Cause
 from imgfilter.credentials import masked_url
 from imgfilter.errors import InputError
-from imgfilter.formats import HTML_SUFFIXES, MHTML_SUFFIXES, is_markup, is_sitemap, is_text, unsupported
+from imgfilter.formats import HTML_SUFFIXES, MHTML_SUFFIXES, is_markup, is_pdf, is_sitemap, is_text, unsupported
 from imgfilter.images import IMAGE_SUFFIXES, count_pages, decode_pixels
 from imgfilter.model import Page, Resource
 from imgfilter.options import Options
@@ -27,7 +27,9 @@ from imgfilter.sources.stamps import is_unchanged, stamp_data, stamp_file
 
 MAX_FILE_BYTES = 1 << 30
 
-PAGED_SUFFIXES = ".tif", ".tiff"
+PAGED_SUFFIXES = ".tif", ".tiff", ".pdf"
+PIXEL_SUFFIXES = frozenset({*IMAGE_SUFFIXES, ".pdf"})
+"""Files that need neither a browser nor the network."""
 
 
 @dataclass(frozen=True)
@@ -39,6 +41,8 @@ class FileSource(Source):
     """Of a file with several pages, the one that it stands for, from 0."""
 
     def open(self) -> Opened:
+        if self._suffix == ".pdf" and self.page is not None:
+            return pdf.PdfCapture(self.name, self.path, self.page)
         return self._open(read_file(self.path, self.name))
 
     def pages(self) -> list[FileSource]:
@@ -54,15 +58,17 @@ class FileSource(Source):
         )
 
     def needs_browser(self, options: Options) -> bool:
-        return super().needs_browser(options) and self._suffix not in IMAGE_SUFFIXES
+        return super().needs_browser(options) and self._suffix not in PIXEL_SUFFIXES
 
     def may_download(self, options: Options) -> bool:
-        return super().may_download(options) and self._suffix not in IMAGE_SUFFIXES
+        return super().may_download(options) and self._suffix not in PIXEL_SUFFIXES
 
     def portable(self, asked: Iterable[str], options: Options) -> Source:
         try:
+            if self._suffix == ".pdf" and self.page is not None:
+                return DataSource(self.name, pdf.one_page(self.name, self.path, self.page), suffix=".pdf")
             data = read_file(self.path, self.name)
-            if self._suffix not in IMAGE_SUFFIXES and not is_mhtml(data) and isinstance(page := self._open(data), Page):
+            if self._suffix not in PIXEL_SUFFIXES and not is_mhtml(data) and isinstance(page := self._open(data), Page):
                 return bundle(page, None, asked, options)
         except InputError as error:
             return FailedSource.of(self.name, error)
@@ -166,6 +172,8 @@ def open_bytes(name: str, data: bytes, suffix: str = "", page: int | None = None
         return Page(name=name, url=None, document=Resource(data, "application/xhtml+xml" if is_xhtml else "text/html"))
     if page is None and (count := page_count(name, data)) > 1:
         raise InputError(name, Cause.MANY_PAGES, f"it has {count}; give it to `imgfilter extract`, or to find_sources")
+    if is_pdf(data):
+        return pdf.PdfCapture(name, data, page or 0)
     try:
         return decode_pixels(data, name, page or 0)
     except InputError as error:
@@ -178,7 +186,7 @@ def open_bytes(name: str, data: bytes, suffix: str = "", page: int | None = None
 
 def page_count(name: str, data: bytes) -> int:
     """Raises InputError."""
-    return count_pages(data)
+    return pdf.count_pages(name, data) if is_pdf(data) else count_pages(data)
 
 
 def page_suffix(page: int | None) -> str:

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
 from pathlib import PurePosixPath
 from urllib.parse import quote, unquote, urlsplit
 
@@ -13,12 +14,19 @@ from imgfilter.capture import Opened
 from imgfilter.causes import Cause
 from imgfilter.errors import ImgfilterError, InputError
 from imgfilter.formats import HEAD_BYTES, HTML_SUFFIXES
-from imgfilter.images import IMAGE_SUFFIXES
 from imgfilter.model import MAX_RESOURCE_BYTES, OUTPUT_MARKER, Page, Resource
 from imgfilter.options import Options
 from imgfilter.places import as_path, stamp_of
 from imgfilter.sources.base import Source
-from imgfilter.sources.files import MAX_FILE_BYTES, PAGED_SUFFIXES, open_bytes, page_count, page_suffix, unreadable
+from imgfilter.sources.files import (
+    MAX_FILE_BYTES,
+    PAGED_SUFFIXES,
+    PIXEL_SUFFIXES,
+    open_bytes,
+    page_count,
+    page_suffix,
+    unreadable,
+)
 from imgfilter.sources.lists import INPUT_SUFFIXES
 from imgfilter.sources.neighbours import SAVED_FOLDER, type_of_neighbour
 
@@ -31,7 +39,12 @@ class RemoteSource(Source):
     page: int | None = None
 
     def open(self) -> Opened:
-        opened = open_bytes(self.name, self.read(), self._suffix, self.page)
+        data = (
+            self.read()
+            if self.page is None
+            else _last_read(replace(self, name=self._file_name, page=None), self.stamp())
+        )
+        opened = open_bytes(self.name, data, self._suffix, self.page)
         if not isinstance(opened, Page) or opened.mhtml:
             return opened
         # As a file: URL, it is kept from the network and from other folders just as a local page is.
@@ -54,7 +67,7 @@ class RemoteSource(Source):
         return [replace(self, name=self.name + page_suffix(page), page=page) for page in range(count)]
 
     def needs_browser(self, options: Options) -> bool:
-        return super().needs_browser(options) and self._suffix not in (*IMAGE_SUFFIXES, *PAGED_SUFFIXES)
+        return super().needs_browser(options) and self._suffix not in PIXEL_SUFFIXES
 
     def may_download(self, options: Options) -> bool:
         return True
@@ -68,6 +81,10 @@ class RemoteSource(Source):
     def _suffix(self) -> str:
         return PurePosixPath(urlsplit(self.name).path).suffix.lower()
 
+    @property
+    def _file_name(self) -> str:
+        return self.name.removesuffix(page_suffix(self.page))
+
     def _neighbour(self, url: str) -> Resource | None:
         folder = self.place.rpartition("/")[0]
         inside = url.partition("?")[0].removeprefix(f"{_as_file_url(folder)}/")
@@ -78,6 +95,12 @@ class RemoteSource(Source):
             data = RemoteSource(url, f"{folder}/{path}").read(MAX_RESOURCE_BYTES)
             return None if (kind := type_of_neighbour(path, data[:HEAD_BYTES])) is None else Resource(data, kind)
         return None
+
+
+@lru_cache(1)
+def _last_read(source: RemoteSource, stamp: str) -> bytes:
+    """The pages of one file follow each other, and should not each download it."""
+    return source.read()
 
 
 @contextmanager

@@ -63,7 +63,7 @@ def wait_until(condition, seconds=120):
     deadline = time.monotonic() + seconds
     while not (value := condition()):
         assert time.monotonic() < deadline
-        time.sleep(0.002)
+        time.sleep(0.01)
     return value
 
 

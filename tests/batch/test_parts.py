@@ -143,7 +143,8 @@ def test_common_crawl_s_way_with_a_killed_worker_and_a_killed_client(bucket, tmp
         client = start(*command)
         wait_until(lambda: manifests(out))
         workers[0].kill()
-        wait_until(lambda: len(manifests(out)) >= 3)
+        wait_until(lambda: len(manifests(out)) >= 3 or client.poll())
+        assert client.poll() is None, client.stderr.read()
         client.kill()
         said = imgfilter("extract", *command).stderr
         assert f"from {files * pages + 2} inputs" in said
