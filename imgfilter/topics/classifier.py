@@ -26,9 +26,10 @@ Switch: TypeAlias = bool | Literal["auto"]
 
 
 class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
-    """Sorts pages by topic with a linear SVM. A page is `{"url": ..., "html": ...}`, an `ParsedArticle`, or HTML.
+    """Sorts pages by topic with a linear SVM. A page is `{"url": ..., "html": ...}`, a `ParsedArticle`, or HTML.
 
-    Each step is on (True), off (False), or kept only if cross-validation says that it helps ("auto").
+    Each step is on (True), off (False), or "auto". That leaves out `tag_weights`, `phrases` and `concentration`, takes
+    `links` if cross-validation shows a clear gain, and takes the others wherever the pages have what they read.
     With `method="classic"`, "auto" means the method of Guo and Jiang instead: tag weights and the link step alone.
 
     Args:
@@ -36,6 +37,7 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         links: move a page's vector towards those of the pages that its body links to.
         anchors: read the text of the links that lead to the page.
         referrers: read the titles and headings of the pages that link to it.
+        position: read whether the pages that link to it lie above it in the site, below it, beside it or elsewhere.
         fields: also read the title, the headings and the opening words, each apart from the body.
         url: read the words and the shape of the URL's path.
         phrases: read pairs of words, and single Chinese characters.
@@ -45,7 +47,7 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         drift_guard: let the link step follow only the few linked pages that are most like the page.
         max_features: how many terms chi-squared selection keeps.
 
-    After `fit`, `steps_` names the steps that were kept, and `gains_` gives what each tried one added to macro-F1.
+    After `fit`, `steps_` names the steps that were taken, and `gains_` gives what a tried link step added to macro-F1.
     """
 
     def __init__(
@@ -56,6 +58,7 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         links: Switch = "auto",
         anchors: Switch = "auto",
         referrers: Switch = "auto",
+        position: Switch = "auto",
         fields: Switch = "auto",
         url: Switch = "auto",
         phrases: Switch = "auto",
@@ -67,7 +70,7 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     ) -> None:
         self.method, self.drift_guard, self.max_features = method, drift_guard, max_features
         self.tag_weights, self.links, self.anchors, self.referrers = tag_weights, links, anchors, referrers
-        self.fields, self.url, self.phrases = fields, url, phrases
+        self.position, self.fields, self.url, self.phrases = position, fields, url, phrases
         self.log_counts, self.concentration, self.contrast = log_counts, concentration, contrast
 
     def fit(self, pages: Iterable[PageLike], labels: Iterable[Any], *, collection: Iterable[PageLike] = ()) -> Self:
@@ -76,7 +79,9 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
         switches, documents = self._switches(), _documents(pages)
         classes, numbers = number_classes(labels, len(documents))
-        worded = {number for number, document in zip(numbers, documents, strict=True) if document.fields["words"]}
+        worded = {
+            number for number, document in zip(numbers, documents, strict=True) if document.title or document.body
+        }
         if empty := [str(name) for number, name in enumerate(classes) if number not in worded]:
             raise ArgumentError(f"the class {empty[0]!r} is empty: its pages have no words")
         known = Collection(documents + _documents(collection), drift_guard=self.drift_guard)

@@ -12,7 +12,7 @@ from imgfilter.topics.terms import Document, read_document
 from imgfilter.topics.vectors import Collection, Floats, Matrix, Vocabulary, scale_columns, unit_rows
 
 TOP_TERMS = 5
-_WORDLESS_FIELDS = frozenset({"url", "characters", "referrers"})  # their terms would only puzzle a reader
+_WORDLESS_FIELDS = frozenset({"url", "characters", "referrers", "position"})  # their terms would only puzzle a reader
 
 
 @dataclass(frozen=True)

@@ -68,7 +68,7 @@ class Report:
 
 
 def fit_and_report(classifier: Classifier, documents: Sequence[Document], labels: Sequence[str]) -> Report | None:
-    """Choose the steps without a fifth of the pages, judge them on that fifth, and then fit them to all pages.
+    """Fit without a fifth of the pages, judge on that fifth, and then fit the same steps to all pages.
 
     With too few pages to keep any out, there is no report.
     """

@@ -1,7 +1,8 @@
-"""What the classifier reads of a page: its terms, counted in separate fields, and its links."""
+"""What the classifier reads of a page: its terms, in separate fields, and its links."""
 
 import re
-from collections import Counter
+import sys
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import chain, pairwise
@@ -22,45 +23,64 @@ _UNSPACED_RUN = re.compile(f"[{UNSPACED}]+")
 
 @dataclass(frozen=True)
 class Document:
-    """`links` gives the anchor text for the `address` of each linked page. The body links to those in `related`."""
+    """A page's words. `emphasized` has those under a tag of more weight, with that weight, and `url` is on the web.
 
+    `links` gives the anchor text for the `address` of each linked page. The body links to those in `related`.
+    """
+
+    url: str
     address: str
     site: str
-    fields: dict[str, Counter[str]]
+    title: list[str]
+    headings: list[str]
+    body: list[str]
+    emphasized: list[tuple[int, list[str]]]
     links: dict[str, str]
     related: frozenset[str]
+
+    def terms(self, field: str) -> Iterable[str]:
+        """Each term of a field, as often as it counts."""
+        match field:
+            case "words":
+                return self.title + self.body
+            case "tagged":
+                return chain(self.title * TITLE_WEIGHT, self.body, *(part * (n - 1) for n, part in self.emphasized))
+            case "title":
+                return self.title
+            case "headings":
+                return self.headings
+            case "opening":
+                return self.body[:_OPENING_WORDS]
+            case "pairs":
+                return map(" ".join, pairwise(self.body))
+            case "characters":
+                return "".join(_UNSPACED_RUN.findall("".join(self.title + self.body)))
+            case "url":
+                # A local path is no address: it may well name the page's class.
+                return _url_terms(self.url) if self.site else ()
+        raise KeyError(field)
 
 
 def read_document(article: ParsedArticle, url: str | None = None, *, is_alone: bool = False) -> Document:
     """`url` is the page's address on the web, where the article has another or none. A page alone needs no links."""
-    title = words(article.tree.title or article.title)
-    stretches = [(weight, is_heading, words(text)) for weight, is_heading, text in _stretches(article)]
-    body = [word for *_, part in stretches for word in part]
-    plain = Counter(title + body)
-    tagged = plain.copy()
-    for weight, _, part in [(TITLE_WEIGHT, False, title), *stretches]:
+    tree, url = article.tree, url or article.url or ""
+    headings, body, emphasized = list[str](), list[str](), list[tuple[int, list[str]]]()
+    for weight, is_heading, text in _stretches(article):
+        body += (part := list(map(sys.intern, words(text))))
+        if is_heading:
+            headings += part
         if weight > 1:
-            tagged.update(part * (weight - 1))
-    url = url or article.url or ""
-    site = _site_of(url)
-    fields = {
-        "words": plain,
-        "tagged": tagged,
-        "title": Counter(title),
-        "headings": Counter(chain.from_iterable(part for _, is_heading, part in stretches if is_heading)),
-        "opening": Counter(body[:_OPENING_WORDS]),
-        "pairs": Counter(map(" ".join, pairwise(body))),
-        "characters": Counter("".join(_UNSPACED_RUN.findall("".join(title + body)))),
-        # A local path is no address: it may well name the page's class.
-        "url": Counter(_url_terms(url) if site else ()),
-    }
-    if is_alone:
-        return Document(address_of(url), site, fields, {}, frozenset())
+            emphasized.append((weight, part))
+    links, related = ({}, frozenset[str]()) if is_alone else _linked_addresses(article, url)
+    title = words(tree.title or article.title)
+    return Document(url, address_of(url), _site_of(url), title, headings, body, emphasized, links, related)
+
+
+def _linked_addresses(article: ParsedArticle, url: str) -> tuple[dict[str, str], frozenset[str]]:
     tree = article.tree
     every_link = links_in(tree, range(len(tree)), url, base_of(tree, url))
-    links = {address_of(link.url): link.text for link in every_link}
     related = frozenset(address_of(absolute(url, link.url)) for link in article.links)
-    return Document(address_of(url), site, fields, links, related)
+    return {address_of(link.url): link.text for link in every_link}, related
 
 
 @lru_cache(4096)
@@ -93,12 +113,12 @@ def _stretches(article: ParsedArticle) -> list[tuple[int, bool, str]]:
         weights[element] = max(weights[tree.parents[element]], TAG_WEIGHTS.get(tag, 1))
     headings = tree.enclosing(*HEADINGS)
     stretches: list[tuple[int, bool, list[str]]] = []
-    room = MAX_CHARACTERS
+    characters_left = MAX_CHARACTERS
     for block in article.illustrated:
         for run in tree.runs_of(block):
             owner = tree.owners[run]
-            text = (tree.runs[run] or f" {tree.get(owner, 'alt')} ")[:room]
-            room -= len(text)
+            text = (tree.runs[run] or f" {tree.get(owner, 'alt')} ")[:characters_left]
+            characters_left -= len(text)
             kind = weights[owner], headings[owner] > 0
             if not stretches or stretches[-1][:2] != kind:
                 stretches.append((*kind, []))
