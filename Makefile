@@ -1,13 +1,13 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test test-computing test-rest test-vision lint bench setup
+.PHONY: demo test test-computing test-rest test-lowest test-vision lint bench setup
 
 demo: .venv/base setup
 	$(BIN)/imgfilter extract samples/pages/journal.html --offline
 
 test: .venv/dev setup
-	$(MAKE) -j2 -k test-computing test-rest
+	$(MAKE) -j2 -k test-rest test-computing test-lowest
 
 # These only compute, so they take the time that the others leave. Two processes must not fill one cache of kernels.
 COMPUTING := tests/pictures tests/text tests/topics tests/cli/test_filter.py tests/cli/test_start.py
@@ -17,6 +17,9 @@ test-computing:
 
 test-rest:
 	$(BIN)/pytest -q $(addprefix --ignore=,$(COMPUTING))
+
+test-lowest: .venv/lowest/done
+	NUMBA_CACHE_DIR=$(CURDIR)/.venv/lowest/kernels .venv/lowest/bin/pytest -q -p no:cacheprovider tests/test_each_input.py
 
 # PyTorch and the model take a few gigabytes, which is too much for CI.
 test-vision: .venv/dev .venv/vision setup
@@ -43,4 +46,10 @@ setup: .venv/base
 
 .venv/dev .venv/bench .venv/vision: .venv/base
 	$(BIN)/pip install --quiet --editable '.[$(@F)]'
+	touch $@
+
+.venv/lowest/done: .venv/base
+	$(PYTHON) -m venv $(@D)
+	$(BIN)/python .ci/lowest.py pdf > $(@D)/pins.txt
+	$(@D)/bin/pip install --quiet --no-compile --requirement $(@D)/pins.txt --editable . pytest
 	touch $@

@@ -98,6 +98,16 @@ def trafilatura(folder, settings=None) -> None:
         extract(path.read_bytes(), **settings or {})
 
 
+def trafilatura_warc(path, out) -> None:
+    """As datatrove does it, but with the fastest reader of archives."""
+    from fastwarc import ArchiveIterator, WarcRecordType
+    from trafilatura import extract
+
+    with Path(path).open("rb") as archive, Path(out, "texts.jsonl").open("w") as texts:
+        for record in ArchiveIterator(archive, WarcRecordType.response):
+            texts.write(json.dumps({"url": record.headers["WARC-Target-URI"], "text": extract(record.reader.read())}))
+
+
 def trafilatura_in_full(folder) -> None:
     trafilatura(folder, IN_FULL)
 
