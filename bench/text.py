@@ -9,8 +9,7 @@ from typing import Any
 from bench.measuring import corpus_parser, print_table, seconds
 from bench.text_scores import Score, mean_scores, structure_checks, text_score
 from imgfilter.text import ParsedArticle, Query, clean
-from imgfilter.text.body import find_body
-from imgfilter.text.parsing import parse
+from imgfilter.text.body import read_page
 from imgfilter.text.scorer import Scorer
 from imgfilter.text.words import words
 from training.text.examples import FOLDS, fold_of, read_pages
@@ -21,8 +20,8 @@ Page = dict[str, Any]
 def cleaned(pages: Sequence[Page], scorers: Sequence[Scorer]) -> Iterator[tuple[Page, ParsedArticle]]:
     """Each page with its article, cleaned by the scorer of the page's fold."""
     for page in pages:
-        tree = parse(page["html"], page["id"])
-        yield page, ParsedArticle(tree, *find_body(tree, scorers[fold_of(page)]), page["url"])
+        tree, body = read_page(page["html"], page["id"], scorers[fold_of(page)])
+        yield page, ParsedArticle(tree, body.blocks, body.page_type, page["url"])
 
 
 def accuracy(pages: Sequence[Page], scorers: Sequence[Scorer]) -> tuple[dict[str, tuple[int, Score]], dict[str, list]]:

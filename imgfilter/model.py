@@ -122,13 +122,15 @@ class Element:
     link: str | None = None
     natural_size: Size | None = None
     is_sprite: bool = False
+    overlaid: tuple[tuple[int, ...], str] | None = None
+    """If the page lays text or paint over it: its path in the DOM and its pseudo-element, by which to show it alone."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class Layout:
     """A loaded page, in image pixels, of which `scale` make one CSS pixel.
 
-    `html` is the DOM after scripts, with frames and shadow trees in place and without what is invisible.
+    `html` is the DOM after scripts, with frames and shadow trees in place and what is invisible marked `hidden`.
     `lines` are the boxes of its text. `truncated` says that the page goes on below `height`. `missing` are the
     URLs of the images and style sheets that it lacks.
     """

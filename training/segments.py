@@ -23,6 +23,7 @@ from imgfilter.sources import as_source
 from imgfilter.subpages.assembly import least_area, read_atoms
 from imgfilter.subpages.atoms import Atoms
 from imgfilter.subpages.features import gap_features
+from imgfilter.subpages.frame import find_frame
 from imgfilter.subpages.pictures import wanted_files
 from imgfilter.subpages.segments import WEIGHTS
 from imgfilter.text import clean
@@ -55,7 +56,7 @@ def marked_pages(corpus: Path) -> Iterator[MarkedPage]:
         for path in sorted(corpus.glob("segments/*.json")):
             with opener.open("page", as_source(path.with_suffix(".mhtml"), options).open()) as capture:
                 layout = capture.styled_layout()
-                files = capture.files(wanted_files(clean(layout.html).tree, layout).values())
+                files = capture.files(wanted_files(clean(layout.html, capture.url), layout).values())
                 yield MarkedPage(layout, capture.url, files, json.loads(path.read_bytes()))
 
 
@@ -78,7 +79,7 @@ def examples_of(page: MarkedPage) -> Examples:
             is_end,
             np.sqrt(2 * left * right / max(left + right, 1) / sums[-1] + _LEAST_STAKE),
         )
-    return gap_features(atoms), targets, 100 * weights / weights.sum()
+    return gap_features(atoms, find_frame(atoms)), targets, 100 * weights / weights.sum()
 
 
 def fit(pages: Sequence[Examples]) -> Forest:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from types import MappingProxyType
 from typing import TYPE_CHECKING
@@ -12,7 +12,7 @@ from w3lib.url import parse_data_uri
 
 from imgfilter.causes import Cause
 from imgfilter.errors import InputError
-from imgfilter.model import Layout, Page, Pixels, PrintedPage, Resource, Size
+from imgfilter.model import Element, Layout, Page, Pixels, PrintedPage, Resource, Size
 from imgfilter.options import Options
 
 if TYPE_CHECKING:
@@ -69,6 +69,10 @@ class Capture:
     def styled_layout(self) -> Layout:
         """The layout again, with each element's box and computed style in its HTML, as splitting needs it."""
         raise InputError(self.name, Cause.NOT_A_PAGE, "only a page has blocks to split; give HTML, MHTML or a URL")
+
+    def uncovered(self, elements: Sequence[Element]) -> Mapping[Element, Pixels]:
+        """For those of the layout's `overlaid` elements, the pixels in their boxes without what lies over them."""
+        return {}
 
     def mhtml(self) -> bytes | None:
         return None

@@ -6,7 +6,7 @@ import asyncio
 import base64
 import threading
 import time
-from collections.abc import Awaitable, Callable, Iterable, Iterator, Mapping
+from collections.abc import Awaitable, Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import replace
@@ -18,13 +18,15 @@ from imgfilter.capture.base import PageCapture
 from imgfilter.causes import Cause
 from imgfilter.errors import InputError
 from imgfilter.formats import image_type
-from imgfilter.model import MAX_RESOURCE_BYTES, Layout, Page, Pixels, Resource
+from imgfilter.model import MAX_RESOURCE_BYTES, Box, Element, Layout, Page, Pixels, Resource
 from imgfilter.net.network import Network
 from imgfilter.render import screenshots
 from imgfilter.render.browser import Browser
+from imgfilter.render.context import IsolatedContext
 from imgfilter.render.files import loaded_files
 from imgfilter.render.serving import Server
 from imgfilter.render.styles import read_styled_layout
+from imgfilter.render.uncovering import Shots, cut_out, take_uncovered
 
 if TYPE_CHECKING:
     from imgfilter.render.tab import Tab
@@ -102,6 +104,18 @@ class BrowserCapture(PageCapture):
             )
             self._pixels = screenshots.join_tiles(self.layout, taken, self.name)
         return self._pixels
+
+    def uncovered(self, elements: Sequence[Element]) -> Mapping[Element, Pixels]:
+        session = self._tab.session
+
+        async def take(box: Box) -> bytes:
+            return base64.b64decode(await screenshots.take_tile(session, screenshots.Tile(box, None)))
+
+        async def take_all() -> Shots:
+            frame = (await session.send("Page.getFrameTree"))["frameTree"]["frame"]["id"]
+            return await take_uncovered(await IsolatedContext.enter(session, frame), self.layout, elements, take)
+
+        return cut_out(self._wait(take_all()), self.layout, self.name) if elements else {}
 
     def styled_layout(self) -> Layout:
         return self._wait(read_styled_layout(self._tab.session, self.layout, self._options, self._server.restore_urls))

@@ -1,7 +1,7 @@
 """Capture a Playwright page that is somebody else's, and leave it as it was."""
 
 import inspect
-from collections.abc import Coroutine, Iterable
+from collections.abc import Coroutine, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any, TypeVar
@@ -12,12 +12,13 @@ from imgfilter.capture.base import Capture
 from imgfilter.causes import Cause
 from imgfilter.credentials import masked_url
 from imgfilter.errors import ArgumentError, InputError
-from imgfilter.model import Box, Layout, Pixels, Resource
+from imgfilter.model import Box, Element, Layout, Pixels, Resource
 from imgfilter.options import Options
 from imgfilter.render import screenshots
 from imgfilter.render.context import IsolatedContext
 from imgfilter.render.files import loaded_files
 from imgfilter.render.layout import read_layout
+from imgfilter.render.uncovering import Shots, cut_out, take_uncovered
 
 T = TypeVar("T")
 
@@ -35,10 +36,14 @@ class LiveCapture(Capture):
         self.fetched, self.is_truncated = url.startswith(("http:", "https:")), layout.truncated
         self.missing = len(layout.missing)
         self.archive: bytes | None = None
+        self.shots: Shots = []
         self.loaded: dict[str, Resource] = {}
 
     def screenshot(self) -> Pixels:
         return screenshots.join_tiles(self.layout, self.tiles, self.name)
+
+    def uncovered(self, elements: Sequence[Element]) -> Mapping[Element, Pixels]:
+        return cut_out(self.shots, self.layout, self.name)
 
     def mhtml(self) -> bytes | None:
         return self.archive
@@ -98,13 +103,17 @@ async def _take(page: Any, session: Any, options: Options) -> LiveCapture:
         await context.call("flatten")
         options = replace(options, scale=min(max(scale, 0.25), 4))
         layout = await read_layout(context, options, options.max_height, str, stopped=False)
-        tiles = []
-        for box in (tile.box for tile in screenshots.tiles(layout, options.window[1]) if tile.scroll is None):
+
+        async def take(box: Box) -> bytes:
             # Through Playwright's session: a screenshot by any other would end its emulation of the device.
             clip = {"x": box[0], "y": box[1], "width": box[2] - box[0], "height": box[3] - box[1]}
             taking = page.screenshot(full_page=True, clip=clip, caret="initial", timeout=1000 * options.timeout)
-            tiles.append((box, await _result(taking)))
-        capture = LiveCapture(page.url, layout, tiles)
+            return bytes(await _result(taking))
+
+        boxes = [tile.box for tile in screenshots.tiles(layout, options.window[1]) if tile.scroll is None]
+        capture = LiveCapture(page.url, layout, [(box, await take(box)) for box in boxes])
+        if overlaid := [element for element in layout.elements if element.overlaid]:
+            capture.shots = await take_uncovered(context, layout, overlaid, take)
         if options.keep_page:
             capture.archive = (await session.send("Page.captureSnapshot"))["data"].encode(errors="replace")
         capture.loaded = await loaded_files(session, {element.url for element in layout.elements if element.url})

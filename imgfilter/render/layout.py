@@ -58,6 +58,7 @@ async def read_layout(
         known = {name: part.get(name) for name in ("url", "alt", "link")}
         size = (natural[0], natural[1]) if natural else None
         box, is_sprite = pixels(part["box"]), part.get("isSprite", False)
+        known["overlaid"] = (tuple(part["path"]), part.get("pseudo", "")) if part.get("path") else None
         return Element(node=part["node"], kind=part["kind"], box=box, natural_size=size, is_sprite=is_sprite, **known)
 
     return Layout(

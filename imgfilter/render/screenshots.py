@@ -10,7 +10,7 @@ from playwright.async_api import CDPSession
 from imgfilter.images import decode_pixels
 from imgfilter.model import Box, Layout, Pixels
 
-_TILE_PIXELS = 12_000_000  # one capture of a very tall page is silently wrong, and would take gigabytes
+TILE_PIXELS = 12_000_000  # one capture of a very tall page is silently wrong, and would take gigabytes
 
 
 class Tile(NamedTuple):
@@ -23,7 +23,7 @@ class Tile(NamedTuple):
 def tiles(layout: Layout, window_height: int) -> Iterator[Tile]:
     """The parts to capture, in order. Later ones overwrite earlier ones."""
     # In hundreds of CSS pixels, so that tiles meet on a whole pixel at scales such as 1.25.
-    step = max(100, int(_TILE_PIXELS / layout.width / layout.scale) // 100 * 100)
+    step = max(100, int(TILE_PIXELS / layout.width / layout.scale) // 100 * 100)
     width, height = (math.ceil(side / layout.scale) for side in (layout.width, layout.height))
     for top in range(0, height, step):
         yield Tile((0, top, width, min(top + step, height)), None)

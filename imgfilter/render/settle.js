@@ -5,6 +5,8 @@ const LAZY_SOURCES = ["data-src", "data-original", "data-lazy-src", "data-lazy",
 const PLACEHOLDER = /^data:|blank|placeholder|loading|lazy|spacer|spinner|gr[ae]y\.|pixel\.|transparent|1x1/i;
 const CONSENT = /cookie|consent|gdpr|onetrust|didomi|sp_message/i;
 const POPUP = /modal|overlay|popup|backdrop|mask|dialog/i;
+const FADED_IN = "[data-aos], [data-sal], [data-animate], .wow, .elementor-invisible, [class*=reveal], [class*=fade-in], [class*=fade-up]";
+const SWITCHED = "nav, dialog, [role=tabpanel], [class*=slide i], [class*=carousel i], [class*=modal i], [class*=menu i]";
 const FORWARDING_SECONDS = 5;
 const TIMER_PATIENCE_MS = 1600;
 
@@ -211,6 +213,14 @@ function keepRevealed() {
   }
 }
 
+/** Whether an invisible element is a part of the page that a script should have faded in, and has not. */
+function awaitsScript(element, { position }) {
+  if (element === root || element === document.body) return true;
+  if (!/static|relative/.test(position) || !isShown(parentOf(element)) || element.closest(SWITCHED)) return false;
+  const { width, height } = element.getBoundingClientRect();
+  return element.matches(FADED_IN) || (width > 0.4 * innerWidth && height > 0.6 * pageHeight());
+}
+
 /** Make an element and all that is around it taller. */
 function grow(element, growth) {
   const chain = [];
@@ -288,12 +298,18 @@ function flatten() {
   const within = trees();
   finishAnimations(within);
   keepRevealed();
+  for (const element of [root, document.body]) {
+    if (getComputedStyle(element).display === "none") force(element, { display: "block" });
+  }
   const floating = [];
   const images = [];
   for (const element of within.flatMap((tree) => [...tree.querySelectorAll("*")])) {
     if (element.ownerSVGElement || !element.checkVisibility()) continue;
     const style = getComputedStyle(element);
     const { position } = style;
+    if ((style.opacity === "0" || style.visibility === "hidden") && awaitsScript(element, style)) {
+      force(element, { transition: "none", animation: "none", opacity: "1", visibility: "visible", transform: "none" });
+    }
     if (style.contentVisibility === "auto") force(element, { "content-visibility": "visible" });
     if (element.localName === "video" && !undo) element.pause();
     if (position === "fixed" && element === document.body) force(element, { position: "static" });

@@ -14,7 +14,7 @@ class _StyledContext(IsolatedContext):
     @classmethod
     async def enter(cls, session: CDPSession, frame: str) -> IsolatedContext:
         context = await super().enter(session, frame)
-        await context._evaluate(script("looks.js"))
+        await context._evaluate(script("styles.js"))
         return context
 
     async def surveyed_frame(self, index: int) -> IsolatedContext:

@@ -18,6 +18,7 @@ const cssUrl = (value) => /url\("((?:[^"\\]|\\.)*)"\)/.exec(value)?.[1].replace(
 const isOpaque = (style) =>
   style.backgroundColor.startsWith("rgb(") && style.opacity === "1" && style.mixBlendMode === "normal";
 const LEAST_PHOTO = 100; // CSS pixels of a background's file; a smaller one is an ornament
+const CLEAR = "rgba(0, 0, 0, 0)";
 const NOWHERE = [0, 0, 0, 0];
 const SIDES = ["Left", "Top", "Right", "Bottom"];
 
@@ -197,6 +198,47 @@ function cutHidden(images, panels, origin) {
   }
 }
 
+/** Whether its own style darkens, fades or tints it. */
+const isDimmed = ({ backgroundImage, boxShadow, filter, opacity, backgroundBlendMode }) =>
+  backgroundImage.includes("gradient(") ||
+  boxShadow.includes("inset") ||
+  /brightness|blur/.test(filter) ||
+  opacity !== "1" ||
+  !backgroundBlendMode.startsWith("normal");
+
+/** The steps from the document to an element: each is a child's index, or -1 into a shadow tree. */
+function pathOf(element) {
+  const path = [];
+  for (let at = element; at !== document; at = at.parentNode ?? at.host) {
+    path.push(at.host && !at.parentNode ? -1 : Array.prototype.indexOf.call(at.parentNode.children, at));
+  }
+  return path.reverse();
+}
+
+/** Give a path to each picture that text, paint or another picture may lie over, so that it can be shown alone. */
+function markOverlaid(found, paints) {
+  const [BAND, LEAST_SIDE, LEAST_OVERLAP] = [256, 32, 4]; // CSS pixels
+  const pictures = found.filter(({ kind }) => /^(image|background|canvas|video|svg)$/.test(kind));
+  const bands = new Map();
+  const bandsOf = (box) => Array.from({ length: Math.ceil(box[3] / BAND) - Math.floor(box[1] / BAND) }, (_, i) => Math.floor(box[1] / BAND) + i);
+  for (const paint of [...paints, ...pictures]) {
+    if (shortSide(paint.box) < LEAST_OVERLAP || paint.box[3] - paint.box[1] > 100 * BAND) continue;
+    for (const band of bandsOf(paint.box)) (bands.get(band) ?? bands.set(band, []).get(band)).push(paint);
+  }
+  for (const picture of pictures.filter(({ box }) => shortSide(box) >= LEAST_SIDE)) {
+    const liesOver = ({ element, pseudo, box }) => {
+      const common = cut(box, picture.box);
+      if (shortSide(common) < LEAST_OVERLAP) return false;
+      const isAround = areaOf(common) === areaOf(picture.box) && areaOf(box) > 4 * areaOf(common);
+      if (!element || isAround) return !isAround; // a far larger box around it is its backdrop
+      return pseudo ? element !== picture.element || pseudo !== picture.pseudo : !holds(element, picture.element);
+    };
+    if (picture.isDimmed || bandsOf(picture.box).some((band) => bands.get(band)?.some(liesOver))) {
+      picture.path = pathOf(picture.element);
+    }
+  }
+}
+
 /** `origin` is where this document's window lies, and `view` is how much of it can be seen. */
 function survey({ attribute, firstNode, least, origin, view, limit, maxArea }) {
   const scroller = document.scrollingElement ?? root;
@@ -205,7 +247,7 @@ function survey({ attribute, firstNode, least, origin, view, limit, maxArea }) {
   const width = Math.max(innerWidth, Math.min(sideways ? scroller.scrollWidth : 0, 4 * innerWidth));
   const height = Math.max(pageHeight(), innerHeight);
   const page = view ?? [0, 0, width, Math.min(height, limit, Math.floor(maxArea / width))];
-  const [found, panels, lines, frames, html] = [[], [], [], [], []];
+  const [found, panels, paints, lines, frames, html] = [[], [], [], [], [], []];
   const range = document.createRange();
   let shownTexts = 0;
   const placed = (r) => [r.left + origin[0], r.top + origin[1], r.right + origin[0], r.bottom + origin[1]];
@@ -241,7 +283,8 @@ function survey({ attribute, firstNode, least, origin, view, limit, maxArea }) {
       const own = getComputedStyle(element, pseudo);
       const drawn = own.content !== "none" && own.display !== "none" && own.opacity !== "0";
       const source = drawn && (cssUrl(own.backgroundImage) ?? cssUrl(own.content));
-      if (source) parts.push(background(pseudoBox(box, own, style), own, source));
+      if (source) parts.push({ ...background(pseudoBox(box, own, style), own, source), pseudo, isDimmed: isDimmed(own) });
+      if (drawn && own.position === "absolute") paints.push({ element, pseudo, box: pseudoBox(box, own, style) });
     }
     return parts;
   }
@@ -304,6 +347,8 @@ function survey({ attribute, firstNode, least, origin, view, limit, maxArea }) {
 
     if (shown && position !== "static" && isOpaque(style)) panels.push({ element, box: cut(box, clip) });
 
+    if (shown && (style.backgroundImage !== "none" || style.backgroundColor !== CLEAR)) paints.push({ element, box: cut(box, clip) });
+
     let extra = "";
     const node = firstNode + found.length;
     for (const part of shown ? describe(element, name, style, box) : []) {
@@ -312,17 +357,21 @@ function survey({ attribute, firstNode, least, origin, view, limit, maxArea }) {
       if (shortSide(part.box) < (part.kind === "broken" ? 1 : least)) continue;
       part.isSprite = isSprite(part);
       const title = element.getAttribute("aria-label") ?? element.querySelector(":scope > title")?.textContent;
-      found.push({ ...part, node, element, link, alt: element.getAttribute("alt") ?? title });
+      found.push({ isDimmed: isDimmed(style), ...part, node, element, link, alt: element.getAttribute("alt") ?? title });
     }
     if (node < firstNode + found.length) extra += ` ${attribute}="${node}"`;
     if (name === "img" && element.currentSrc) extra += ` src="${escaped(element.currentSrc)}"`;
+    // In a frame, other addresses are relative to a document that the cleaner does not know.
+    if (name === "img" && element.currentSrc && window !== top) extra += ' srcset="" data-srcset="" data-src=""';
     if (name === "a" && link && !element.getAttribute("href")?.startsWith("#") && window !== top) {
       extra += ` href="${escaped(link)}"`;
     }
     const isFrame = name === "iframe" || name === "frame";
     if (isFrame || /^(frameset|noscript)$/.test(name) || (name === "body" && window !== top)) name = "div";
-    // The cleaner knows no style sheet, and would join the words of two spans that are laid out as boxes.
-    const isApart = !INLINE.test(display) && style.float === "none" && style.whiteSpaceCollapse === "collapse";
+    // The cleaner knows no style sheet, and would join the words of two spans that a box or a margin parts.
+    const hasMargin = () => /^(a|span)$/.test(name) && [style.marginLeft, style.marginRight].some((side) => parseFloat(side) >= 5);
+    const isDropCap = style.float !== "none" && element.childNodes.length === 1 && element.firstChild.length <= 2;
+    const isApart = !isDropCap && style.whiteSpaceCollapse === "collapse" && (!INLINE.test(display) || hasMargin());
     const gap = isApart ? " " : "";
     const tagAt = html.push(gap, startTag(element, name, extra + appliedStyle(element, style, !INLINE.test(display)))) - 1;
     if (!shown && VOID.test(name)) html.length = before[0];
@@ -370,6 +419,7 @@ function survey({ attribute, firstNode, least, origin, view, limit, maxArea }) {
   markStacked(images, origin);
   cutHidden(images, panels, origin);
   if (window === top) scrollTo({ top: 0, behavior: "instant" });
+  if (window === top) markOverlaid(found, [...paints, ...lines.map((box) => ({ box }))]);
 
   // The HTML is given in the pieces between which the frames' HTML belongs.
   const ends = [0, ...frames.map(({ at }) => at), html.length];

@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 
 from imgfilter.subpages.atoms import Atoms
 from imgfilter.subpages.styles import Flag, Ints, areas, channels
-from imgfilter.text.regions import names_of, region_of
 from imgfilter.text.tree import HEADINGS
+from imgfilter.text.vocabulary import Name
 
 Column = NDArray[Any]
 
@@ -27,9 +27,14 @@ _KIND_OF_TAG = {tag: kind for kind, tags in enumerate(_TAG_KINDS) for tag in tag
 _DIGITS = re.compile(r"\d+")
 
 
-def gap_features(atoms: Atoms) -> NDArray[np.float32]:
-    """A row for each gap. Two subtrees meet there, and most columns describe them and the parent that holds both."""
-    return np.stack(list(_Gaps(atoms).columns()), axis=1, dtype=np.float32)
+def gap_features(atoms: Atoms, parts: Ints) -> NDArray[np.float32]:
+    """A row for each gap. Two subtrees meet there, and most columns describe them and the parent that holds both.
+
+    `parts` says which atoms are of the site's menus and its footer.
+    """
+    return np.stack(
+        [*_Gaps(atoms).columns(), parts[1:] != parts[:-1], np.maximum(parts[1:], parts[:-1])], axis=1, dtype=np.float32
+    )
 
 
 class _Gaps:
@@ -37,11 +42,7 @@ class _Gaps:
         self._atoms, self._styles, self._tree = atoms, atoms.styles, (tree := atoms.tree)
         self._parent, self._left, self._right = atoms.forks.T
         self._kinds = np.array([_KIND_OF_TAG.get(tag, len(_TAG_KINDS)) for tag in tree.tags])
-        # For each element, the stretch of atoms that it holds.
-        first_runs = tree.flow.starts[atoms.blocks]
-        last_runs = np.array(tree.starts[1:])[atoms.blocks]
-        self._starts = np.searchsorted(last_runs, tree.first_runs, "right")
-        self._stops = np.maximum(np.searchsorted(first_runs, tree.last_runs), self._starts)
+        self._starts, self._stops = atoms.firsts, atoms.lasts
         self._total = max(atoms.characters.sum(), 1)
 
     def columns(self) -> Iterator[Column]:
@@ -82,7 +83,7 @@ class _Gaps:
         yield from (styles.has(flag)[elements] for flag in (Flag.PAINTED, Flag.LOOSE))
         yield (styles.has(Flag.RULE_ABOVE) | styles.has(Flag.RULE_BELOW))[elements]
         yield np.array([bool(tree.get(element, "id")) for element in elements.tolist()])
-        yield np.array([region_of(tree, element) for element in elements.tolist()])
+        yield tree.elements.names[elements] & (Name.FRAME | Name.ADVERTISEMENT | Name.ASIDE)
 
     def _relation(self, before: Ints, after: Ints) -> Iterator[Column]:
         yield from (after[:, 1] - before[:, 3], after[:, 0] - before[:, 2], after[:, 1] - before[:, 1])
@@ -92,7 +93,11 @@ class _Gaps:
         """Whether the two subtrees are items of one series, and what the parent's other gaps are like."""
         tree, atoms, parent = self._tree, self._atoms, self._parent
         sides = list(zip(self._left.tolist(), self._right.tolist(), strict=True))
-        names = {at: set(_DIGITS.sub("", names_of(tree, at)).split()) for pair in sides for at in pair}
+        names = {
+            at: set(_DIGITS.sub("", f"{tree.get(at, 'class')} {tree.get(at, 'id')}").split())
+            for pair in sides
+            for at in pair
+        }
         same_tag = np.array([tree.tags[left] == tree.tags[right] for left, right in sides])
         likeness = np.array([(len(names[a] & names[b]) + 0.1) / (len(names[a] | names[b]) + 0.1) for a, b in sides])
         siblings = np.bincount(parent)[parent]

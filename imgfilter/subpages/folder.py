@@ -4,6 +4,7 @@ import hashlib
 import json
 import os
 from collections.abc import Sequence
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -29,6 +30,7 @@ def describe(source: str, screen: tuple[int, int], method: str, subpages: Sequen
         "least_area": least_area(screen),
         "subpages": [
             {"number": number, "file": page.file, "label": page.label, "area": page.area}
+            | {"sections": [asdict(section) for section in page.sections]}
             for number, page in enumerate(subpages, 1)
         ],
         "blocks": [

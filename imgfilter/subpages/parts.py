@@ -29,10 +29,18 @@ class SemanticBlock:
 
 
 @dataclass(frozen=True)
+class Section:
+    """An entry in the contents. `anchor` is the id of the place on its sub-page where it starts."""
+
+    label: str
+    anchor: str
+
+
+@dataclass(frozen=True)
 class SubPage:
     """One of the linked pages. `file` is its name in the site, where `markup` finds `pictures` by their names.
 
-    `title` is the whole page's, and `label` is this sub-page's entry in the contents.
+    `title` is the whole page's, `sections` are this sub-page's entries in the contents, and `label` is the first.
     """
 
     file: str
@@ -41,6 +49,7 @@ class SubPage:
     blocks: tuple[SemanticBlock, ...] = field(repr=False)
     markup: str = field(repr=False)
     pictures: Mapping[str, Resource] = field(repr=False)
+    sections: tuple[Section, ...] = field(default=(), repr=False)
 
     @property
     def html(self) -> str:

@@ -1,4 +1,4 @@
-"""Where each element of the tree lies and how it is styled, as render/looks.js wrote it into the HTML."""
+"""Where each element of the tree lies and how it is styled, as render/styles.js wrote it into the HTML."""
 
 from enum import IntEnum
 from typing import TypeAlias
@@ -14,8 +14,8 @@ Ints: TypeAlias = NDArray[np.int64]
 _FAR = 1 << 28
 NOWHERE = (_FAR, _FAR, -_FAR, -_FAR)
 """The box of what is clipped away or paints nothing. It adds nothing to a union."""
-_LOOK, _TEXTS = f"{NODE_ATTRIBUTE}-look", f"{NODE_ATTRIBUTE}-texts"
-_PLAIN_LOOK = "0 0 0 0 16 400 0 0 16777215 0"
+_STYLE, _TEXTS, _LIST = (f"{NODE_ATTRIBUTE}-{name}" for name in ("style", "texts", "list"))
+_PLAIN_STYLE = "0 0 0 0 16 400 0 0 16777215 0"
 
 
 class Flag(IntEnum):
@@ -31,6 +31,8 @@ class Flag(IntEnum):
     SCALED_BACKGROUND = 256
     LOOSE = 512
     """It floats, or is positioned out of the flow."""
+    MOVED_AWAY = 1024
+    """Its text is indented out of sight."""
 
 
 class ComputedStyles:
@@ -38,13 +40,17 @@ class ComputedStyles:
 
     def __init__(self, tree: Tree) -> None:
         self._tree = tree
-        stated = [_PLAIN_LOOK] * len(tree.tags)
+        stated = [_PLAIN_STYLE] * len(tree.tags)
         for element in range(1, len(tree.tags)):
             # An element that the parser made up, such as a missing <tbody>, looks like its parent.
-            stated[element] = tree.get(element, _LOOK) or stated[tree.parents[element]]
+            stated[element] = tree.get(element, _STYLE) or stated[tree.parents[element]]
         table = np.fromstring(" ".join(stated), np.int64, sep=" ").reshape(len(stated), -1)
         self.boxes = table[:, :4]
         self.sizes, self.weights, self.families, self.colours, self.backgrounds, self.flags = table[:, 4:].T
+
+    def list_style(self, item: int) -> str:
+        """Its `list-style-type`, such as "lower-alpha"."""
+        return self._tree.get(item, _LIST)
 
     def has(self, flag: Flag) -> NDArray[np.bool_]:
         return np.asarray(self.flags & flag > 0)

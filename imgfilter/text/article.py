@@ -1,13 +1,13 @@
 """The cleaned page."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 from html import escape
-from typing import Self
+from typing import NamedTuple, Self
 
 from imgfilter.charset import decode_html
 from imgfilter.errors import ArgumentError
-from imgfilter.model import Role
+from imgfilter.model import Box, Layout
 from imgfilter.record.article import Article, Link, PageType
 from imgfilter.text.links import base_of, links_in
 from imgfilter.text.markdown import to_markdown
@@ -19,6 +19,13 @@ from imgfilter.text.tree import Tree
 from imgfilter.text.words import GAP, tokens
 
 
+class Transcript(NamedTuple):
+    """What OCR read: paragraphs with a blank line between them, and each line with its box."""
+
+    text: str
+    lines: list[tuple[Box, str]]
+
+
 class ParsedArticle(Article):
     """A page without its noise. Each field is worked out when it is first read.
 
@@ -28,16 +35,21 @@ class ParsedArticle(Article):
     def __init__(self, tree: Tree, body: list[int], page_type: PageType, url: str | None = None) -> None:
         vars(self).update(page_type=page_type, url=url)  # the base class is frozen
         self.tree, self.body = tree, body
+        self.lines: list[tuple[Box, str]] = []
+        """On a screenshot, each line that was read, with its box."""
         self._metadata = Metadata(tree, body)
 
     @classmethod
-    def from_text(cls, text: str) -> Self:
+    def from_text(cls, text: str | Transcript) -> Self:
         """An article of plain text, such as OCR gives. Blank lines part its blocks, and all are kept."""
         from imgfilter.text.parsing import parse
 
+        text, lines = (text, []) if isinstance(text, str) else text
         paragraphs = (escape(part).replace("\n", "<br>") for part in text.split("\n\n"))
         tree = parse("".join(f"<p>{paragraph}</p>" for paragraph in paragraphs), "")
-        return cls(tree, list(range(len(tree))), "topic")
+        article = cls(tree, list(range(len(tree))), "topic")
+        article.lines = lines
+        return article
 
     @cached_property
     def title(self) -> str:
@@ -76,7 +88,7 @@ class ParsedArticle(Article):
     @cached_property
     def markdown(self) -> str:
         """The body with its headings, lists, tables, code, links and pictures."""
-        return to_markdown(self.tree, self.illustrated, self.body, self._pictures.in_article, self._base)
+        return to_markdown(self.tree, self.illustrated, self.body, self._pictures.in_article, self.base)
 
     @cached_property
     def keywords(self) -> list[str]:
@@ -92,7 +104,7 @@ class ParsedArticle(Article):
     @cached_property
     def links(self) -> list[Link]:
         """The links in the body. They are absolute if the page's address is known."""
-        return links_in(self.tree, self.illustrated, self.url or "", self._base)
+        return links_in(self.tree, self.illustrated, self.url or "", self.base)
 
     @cached_property
     def pictures(self) -> list[ArticlePicture]:
@@ -101,32 +113,35 @@ class ParsedArticle(Article):
 
     @cached_property
     def captions(self) -> list[str]:
-        """The captions and alternative texts of the content pictures, each once."""
-        texts = (text for each in self.pictures if each.role == "content" for text in (each.caption, each.alt))
+        """The captions and alternative texts of the content pictures, each once, less those of a story's teasers."""
+        own = self._pictures.in_article if self.page_type == "topic" else self.pictures
+        texts = (text for each in own if each.role == "content" for text in (each.caption, each.alt))
         return list(dict.fromkeys(filter(None, texts)))
 
     def picture_at(self, node: int) -> ArticlePicture | None:
         """The picture that an element of a rendered page paints, by the element's number in the layout."""
         element = self.tree.nodes.get(node)
-        return None if element is None else self._pictures.at(element)
+        return None if element is None else self._pictures.painted_by(element)
 
-    def role_of(self, node: int) -> Role:
-        return picture.role if (picture := self.picture_at(node)) else "decoration"
-
-    def caption_of(self, node: int) -> str | None:
-        return picture.caption if (picture := self.picture_at(node)) else None
+    def pictures_out_of_sight(self, seen: Sequence[ArticlePicture], layout: Layout) -> list[ArticlePicture]:
+        """A rendered page's slides, and the article's pictures in closed panels, that are none of those `seen`."""
+        return self._pictures.out_of_sight(seen, layout)
 
     def _join(self, blocks: Iterable[int]) -> str:
         return "\n\n".join(filter(None, self.tree.texts_of(blocks)))
 
     @cached_property
-    def _base(self) -> str:
+    def base(self) -> str:
+        """What the page's addresses are relative to."""
         return base_of(self.tree, self.url or "")
 
     @cached_property
+    def placement(self) -> Placement:
+        return Placement(self.tree, self.body, self.headline, self.page_type, self.url or "")
+
+    @cached_property
     def _pictures(self) -> Pictures:
-        placement = Placement(self.tree, self.body, self.headline, self.page_type, self.url or "")
-        return Pictures(placement, self._metadata, self._base)
+        return Pictures(self.placement, self._metadata, self.base)
 
     @cached_property
     def illustrated(self) -> list[int]:
@@ -145,11 +160,11 @@ def clean(html: str | bytes, url: str | None = None) -> ParsedArticle:
     >>> clean("<nav><a href='/'>Home</a></nav><p>The tide turned at noon, and the boats came in.</p>").text
     'The tide turned at noon, and the boats came in.'
     """
-    from imgfilter.text.body import find_body  # these load numba
-    from imgfilter.text.parsing import parse
+    from imgfilter.text.body import read_page  # these two load numba
     from imgfilter.text.scorer import shipped_scorer
 
     if not isinstance(html, str | bytes):
         raise ArgumentError(f"html must be the page's markup, as str or bytes, not {type(html).__name__}")
-    tree = parse(decode_html(html) if isinstance(html, bytes) else html.removeprefix("\ufeff"), url or "")
-    return ParsedArticle(tree, *find_body(tree, shipped_scorer()), url)
+    markup = decode_html(html) if isinstance(html, bytes) else html.removeprefix("\ufeff")
+    tree, body = read_page(markup, url or "", shipped_scorer())
+    return ParsedArticle(tree, body.blocks, body.page_type, url)

@@ -74,6 +74,10 @@ class Document:
     def __init__(self, markup: Markup) -> None:
         self.markup, self.elements, self.attributes = markup, markup.elements, _Attributes(markup)
         self.linked_data = markup.linked_data
+        self._enclosing: dict[tuple[str, ...], list[int]] = {}
+        # What occurs at all, which spares most searches.
+        self._present_tags, self._present_attributes = _present(markup.elements.tags), _present(markup.stated[1])
+        self._present_names = int(np.bitwise_or.reduce(markup.elements.names))
 
     @cached_property
     def tags(self) -> list[str]:
@@ -108,6 +112,11 @@ class Document:
         return [self.attributes[element] for element in self.find_all("link")]
 
     @cached_property
+    def classed(self) -> set[int]:
+        """The elements that have a class."""
+        return set(self.markup.stated[0][self.markup.stated[1] == NUMBERS["class"]].tolist())
+
+    @cached_property
     def ids(self) -> dict[str, int]:
         """The element that each fragment of the page's address leads to."""
         anchors = [(name, at) for at, name in self.values_of("name") if self.tags[at] == "a"]
@@ -126,6 +135,9 @@ class Document:
     def has_any(self, *tags: str) -> bool:
         return not self._present_tags.isdisjoint(tags)
 
+    def has_attribute(self, attribute: str) -> bool:
+        return attribute in self._present_attributes
+
     def has_name(self, names: int) -> bool:
         """Whether any element has one of these bits of `vocabulary.Name`."""
         return bool(self._present_names & names)
@@ -140,11 +152,15 @@ class Document:
 
     def values_of(self, *attributes: str) -> list[tuple[int, str]]:
         """Each element that has one of these known attributes, with the value."""
+        return [(owner, unescaped(value)) for owner, _, value in self.stated(*attributes)]
+
+    def stated(self, *attributes: str) -> list[tuple[int, str, str]]:
+        """The element, the name and the value, still escaped, of each of these known attributes."""
         if self._present_attributes.isdisjoint(attributes):
             return []
         html, stated = self.markup.html, self.markup.stated
-        owners, _, starts, stops = stated[:, is_among(*attributes)[stated[1]]].tolist()
-        return [(owner, unescaped(html[start:stop])) for owner, start, stop in zip(owners, starts, stops, strict=True)]
+        found = zip(*stated.compress(is_among(*attributes)[stated[1]], axis=1).tolist(), strict=True)
+        return [(owner, NAMES[name], html[start:stop]) for owner, name, start, stop in found]
 
     def lineage(self, element: int) -> Iterator[int]:
         """The element, then its ancestors below the root."""
@@ -160,7 +176,7 @@ class Document:
 
     def nearest(self, marked: Mask) -> list[int]:
         """For each element, the nearest marked one among itself and its ancestors, or 0."""
-        from imgfilter_kernels.markup import nearest_marked
+        from imgfilter.text.arrays import nearest_marked
 
         return nearest_marked(self.elements.parents, marked).tolist()  # type: ignore[no-any-return]
 
@@ -179,22 +195,6 @@ class Document:
     def source_text(self, element: int) -> str:
         """All the text inside the element as the source has it, shown or not."""
         return unescaped(_TAG.sub("", self.inner_html(element)))
-
-    @cached_property
-    def _enclosing(self) -> dict[tuple[str, ...], list[int]]:
-        return {}
-
-    @cached_property
-    def _present_tags(self) -> set[str]:
-        return _present(self.elements.tags)
-
-    @cached_property
-    def _present_attributes(self) -> set[str]:
-        return _present(self.markup.stated[1])
-
-    @cached_property
-    def _present_names(self) -> int:
-        return int(np.bitwise_or.reduce(self.elements.names))
 
 
 def _present(numbers: Indices) -> set[str]:

@@ -1,223 +1,167 @@
-"""What the scorer sees of a block: itself, its neighbours, its containers and the page."""
+"""What the scorer sees of a unit of text: sums over its scopes, and what the lexicon makes of its words and names."""
 
-from collections.abc import Iterable
-from typing import Any
+from collections.abc import Iterator
 
 import numpy as np
 from numpy.typing import NDArray
 
-from imgfilter.text.measures import GROUP, Floats, Indices, Measures, year_word
-from imgfilter_kernels import markup
+from imgfilter.text.arrays import number_classes
+from imgfilter.text.document import Floats, Indices
+from imgfilter.text.measures import QUANTITIES, ROW, Measures
+from imgfilter.text.scopes import CONTAINERS, SCOPES, Scopes
+from imgfilter_kernels import blocks as kernels
+from imgfilter_kernels import structure
+
+Lexicon = NDArray[np.int8]
 
 SLOTS = 2**17
-"""The size of the lexicon, which holds for each hashed word how strongly it speaks for or against the body."""
-NAME, CONTRAST, WORD, PHRASE, OPENING, FORUM, ARTICLE, LISTING, PRODUCT = range(9)
-"""The lexicon's rows: class words, against the page and against the parent; words; whole blocks; first two words;
-and class words as signs of four kinds of page."""
+LEXICON_COLUMNS = (
+    *("name", "contrast", "shop_contrast"),  # a class word: against the page, and against the element's parent
+    *("forum", "article", "listing", "product"),  # a class word as a sign of that kind of page
+    *("wording", "shop_wording", "personal", "years", "known"),  # a word of the text
+    *("phrase", "shop_phrase"),  # a short block as a whole
+    "opening",  # a block's first two words
+)
+"""The lexicon has a row for each hash. Most columns say how strongly it speaks for or against the body, and those
+with "shop" say so for the pages of shops alone. The "personal" words are I, me and my."""
+COLUMN = {name: column for column, name in enumerate(LEXICON_COLUMNS)}
 
-_PROSE_WORDS = 10
-_PHRASE_WORDS = 8
-_LEAD_WORDS = 80
-_DATELINE_WORDS = 25
-_VOCABULARY = 2**15
-_LARGE_SHARE = 0.25  # of the page's words, in a container that counts as a main part
-_LINK = GROUP["link"]
-_COUNTED = [GROUP[name] for name in ("link", "picture", "control", "heading", "h1", "paragraph", "time", "item")]
+_ENCLOSING = QUANTITIES[ROW["link"] : ROW["in_title"]]
+_NEIGHBOUR = "words/blocks link/words heading/words paragraph/words wording/tokens phrase/blocks currency/blocks"
+_NEARBY = "prose link/words phrase/blocks opening/blocks currency/blocks years/blocks"
+_CONTAINER = """blocks words/page.words prose/page.prose words/blocks link/words prose/words wording/tokens h1
+    shop_wording/tokens headings/blocks paragraph/words pictures/blocks control/words currency/blocks ellipses/blocks
+    topical/tokens described/tokens personal/tokens years/blocks linked_titles/blocks"""
+RATIOS = {
+    "own": f"""blocks words/blocks words/page.words runs/blocks pictures/blocks lower/tokens upper/tokens digits/tokens
+        syllables/tokens commas/tokens stops/tokens symbols/tokens currency/blocks full_stops/blocks symbol_ends/blocks
+        ellipses/blocks prose/words in_title/tokens described/tokens topical/tokens repeats/blocks repeated/blocks
+        wording/tokens shop_wording/tokens personal/tokens years/blocks known/tokens phrase/blocks shop_phrase/blocks
+        opening/blocks like_title/blocks least_wording/blocks greatest_wording/blocks
+        {" ".join(f"{group}/words" for group in _ENCLOSING)}""",
+    "previous": _NEIGHBOUR,
+    "next": _NEIGHBOUR,
+    "just_before": _NEARBY,
+    "just_after": _NEARBY,
+    "section": "blocks words link/words prose/words personal/tokens shop_wording/tokens described/tokens",
+    "section_heading": """phrase shop_phrase opening wording/tokens shop_wording/tokens in_title/tokens h1/words
+        link/words""",
+    **dict.fromkeys(CONTAINERS, _CONTAINER),
+    "with_headline": "words/page.words prose/page.prose",
+    "since_headline": "blocks words prose prose/page.prose headings described/page.described named_review currency",
+    "before_series": "words prose headings",
+    "before": "words/page.words prose/page.prose",
+    "page": """words blocks prose prose/words link/words named_frame/words named_card/words pictures/blocks
+        article/words main/words time years/blocks currency/blocks personal/tokens named_review/words
+        named_product/words named_comment/words described linked_titles/blocks""",
+    "style": """blocks words/page.words pictures/blocks words/blocks prose/page.prose wording/tokens shop_wording/tokens
+        personal/tokens described/tokens""",
+}
+"""For each scope, ratios of the `QUANTITIES` summed over it. "page.words" is the sum over the whole page."""
+
+_NAMES, _SIGNS = LEXICON_COLUMNS[: COLUMN["forum"]], LEXICON_COLUMNS[COLUMN["forum"] : COLUMN["wording"]]
+_NAME_SCORES = [
+    *(f"total {name}" for name in _NAMES),
+    *(f"{end} {name}" for name in _NAMES for end in ("least", "greatest")),
+]
+_PAGE_FACTS = "headline like title", "words of description", "says it is a product", "says it is an article"
+FEATURES = [
+    *(f"{scope}: {ratio}" for scope in SCOPES for ratio in RATIOS[scope].split()),
+    *(
+        f"{holder}: {score}"
+        for holder in ("owner", "sum over ancestors", "extreme of ancestors")
+        for score in _NAME_SCORES
+    ),
+    *(f"{holder}: {score}" for holder in (*CONTAINERS, "box") for score in (*_NAME_SCORES[: len(_NAMES)], "siblings")),
+    "items in series",
+    *(f"page: mean {sign}" for sign in _SIGNS),
+    *(f"page: {fact}" for fact in _PAGE_FACTS),
+]
+"""The name of each column of `Features.rows`."""
 
 
-def _table(*columns: NDArray[Any]) -> Floats:
-    return np.concatenate([part[:, None] if part.ndim == 1 else part for part in columns], axis=1, dtype=np.float32)
+def _ratio_table() -> Iterator[tuple[int, int, int]]:
+    """`RATIOS` as `range_ratios` reads them."""
+    divisors = ROW | {f"page.{name}": len(ROW) + row for name, row in ROW.items()} | {"": 2 * len(ROW)}
+    for scope, name in enumerate(SCOPES):
+        for numerator, _, denominator in (ratio.partition("/") for ratio in RATIOS[name].split()):
+            yield scope, ROW[numerator], divisors[denominator]
 
 
-def _slots(hashes: Indices, size: int = SLOTS) -> Indices:
-    return hashes & (size - 1)  # a power of two; a remainder takes ten times as long
-
-
-def _firsts(classes: Indices) -> NDArray[np.bool_]:
-    """Where each of the classes from `number_classes` first comes."""
-    return np.asarray(classes > np.append(-1, np.maximum.accumulate(classes)[:-1]))[: len(classes)]
-
-
-def _shifted(rows: Floats, steps: Iterable[int]) -> list[Floats]:
-    padded = np.full((len(rows) + 4, rows.shape[1]), -1, np.float32)
-    padded[2:-2] = rows
-    return [padded[2 + step : 2 + step + len(rows)] for step in steps]
-
-
-def _pairs(words: Indices) -> Indices:
-    return np.asarray(words * 31 + np.concatenate([words[-1:], words[:-1]]))
-
-
-def _overlap(page: Measures, words: Indices, others: Indices) -> Floats:
-    """For each block, how many of its `words` are among `others`."""
-    known = np.zeros(SLOTS, np.bool_)
-    known[_slots(others)] = True
-    return np.bincount(page.word_blocks, known[_slots(words)], len(page.blocks)).astype(np.float32)
+_RATIO_TABLE = np.array(list(_ratio_table()))
+_PART_SHARE = 0.8  # of the page's prose; an element that holds more, and half its words, is the page itself
+_NO_EXTREMES = np.empty((0, 0), np.float32)
 
 
 class Features:
-    """The rows of a page that has at least one block of text."""
+    """Describes the units of a page that has at least one block of text."""
 
     def __init__(self, page: Measures) -> None:
-        self.page = page
-        count, parents, sizes = len(page.blocks), page.parents, page.sizes
-        self.phrases = markup.hash_groups(page.words, page.word_blocks, count, _PHRASE_WORDS)
-        self.openings = markup.hash_groups(page.words, page.word_blocks, count, 2)
-        self.links = page.shares[:, _LINK]
-        marks = page.counts[:, markup.COMMA] + page.counts[:, markup.STOP]
-        self.prose = sizes * (1 - self.links) * ((sizes >= _PROSE_WORDS) & (marks > 0))
-        self.held = page.gather(_table(np.ones(count), sizes, sizes * self.links, self.prose))
-        blocks, words = self.held[:, 0], self.held[:, 1]
+        self.page, self.scopes = page, Scopes(page)
+        self.groups = self.scopes.groups()
+        self.sizes = np.add.reduceat(page.sizes, self.scopes.firsts)
+        """The words of each unit."""
+        markup, is_shown = page.tree.markup, page.tree.flow.is_shown[page.tree.markup.name_owners]
+        self.name_words, self.name_owners = markup.name_words[is_shown], markup.name_owners[is_shown]
+        words = np.concatenate([self.name_words, page.type_words])
+        classes = number_classes(words)
+        self.signs = np.empty(classes.max() + 1, np.int64)
+        """The page's class words and stated types, each once."""
+        self.signs[classes] = words
 
-        # Wrappers of one and the same text count as one container.
-        self.grows = blocks[parents] > blocks
-        outermost = markup.nearest_marked(parents, self.grows)
-        self.outermost = outermost
-        self.containers = [parents[outermost[page.boxes]]]
-        for _ in range(2):
-            self.containers.append(parents[outermost[self.containers[-1]]])
-        self.large = markup.nearest_marked(parents, (words >= _LARGE_SHARE * words[0]) & (blocks > 1))[page.boxes]
+    def rows(self, lexicon: Lexicon) -> Floats:
+        """A row of `FEATURES` for each unit."""
+        rows = np.empty((len(self.sizes), len(FEATURES)), np.float32)
+        self._score_text(lexicon)
+        self._fill_ratios(rows)
+        column = len(_RATIO_TABLE)
+        for part in (*self._names(lexicon), self._series(), self._page_facts(lexicon)):
+            rows[:, column : (column := column + part.shape[1])] = part
+        return rows
 
-        # Siblings of one tag and first class are the records of a list: posts, teasers, products.
-        signatures = page.signatures
-        families = markup.number_classes(signatures + (parents << 32))
-        self.twins = np.bincount(families, blocks > 0)[families]
-        self.record = markup.nearest_marked(parents, (self.twins > 1) & (blocks > 2))[page.boxes]
-        self.paths = markup.hash_paths(parents, signatures)
-        self.styles = markup.number_classes(self.paths[page.owners])
-        self.sections = np.cumsum(page.shares[:, GROUP["heading"]] > 0)
-        self.headings = np.concatenate([[0], np.flatnonzero(page.shares[:, GROUP["heading"]] > 0)])[self.sections]
-        self.repeats = markup.number_classes(self.phrases)
-        whole = np.zeros(count, np.int64)
-        ways: tuple[Any, ...] = self.styles, self.sections, *self.containers[:2], self.record, self.large, whole
-        self.groups = np.array([markup.number_classes(way) for way in ways])
-        """Ways to part the blocks into groups that tend to share a fate."""
+    def _score_text(self, lexicon: Lexicon) -> None:
+        """Fill in the quantities that come from the lexicon."""
+        page, table, blocks = self.page, self.page.table, np.arange(self.page.count)
+        table[ROW["wording"] :] = 0
+        totals, extremes = table[ROW["wording"] : ROW["least_wording"]], table[ROW["least_wording"] : ROW["phrase"]]
+        kernels.add_scores(lexicon, page.words, page.word_blocks, COLUMN["wording"], totals, extremes)
+        kernels.add_scores(lexicon, page.phrases, blocks, COLUMN["phrase"], table[ROW["phrase"] : -1], _NO_EXTREMES)
+        kernels.add_scores(lexicon, page.openings, blocks, COLUMN["opening"], table[-1:], _NO_EXTREMES)
 
-    def keys(self) -> list[tuple[Indices, Indices]]:
-        """For each row of the lexicon, the page's slots in it and the element or block of each."""
-        page, blocks = self.page, np.arange(len(self.page.blocks))
-        names = _slots(page.name_words), page.name_owners
-        words = _slots(page.words), page.word_blocks
-        distinct = names[0][_firsts(markup.number_classes(names[0]))]
-        signs = distinct, np.zeros_like(distinct)
-        return [names, names, words, (_slots(self.phrases), blocks), (_slots(self.openings), blocks), *[signs] * 4]
+    def _fill_ratios(self, rows: Floats) -> None:
+        page, styles = self.page, self.scopes.styles
+        sums = np.zeros((page.count + styles.max() + 2, len(QUANTITIES)))
+        kernels.running_sums(page.table, styles, sums)
+        values = np.ones(2 * len(QUANTITIES) + 1, np.float32)
+        values[len(QUANTITIES) : -1] = sums[page.count]
+        kernels.range_ratios(sums, self.scopes.ranges, _RATIO_TABLE, values, rows)
 
-    def rows(self, lexicon: Floats) -> Floats:
-        page, sizes = self.page, self.page.sizes
-        count, keys = len(sizes), self.keys()
-        names, contrasts = (
-            markup.describe_groups(lexicon[row][keys[row][0]], page.name_owners, page.elements)
-            for row in (NAME, CONTRAST)
-        )
-        word_scores = lexicon[WORD][keys[WORD][0]]
-        wording = markup.describe_groups(word_scores, page.word_blocks, count)
-        phrase, opening = (lexicon[row][keys[row][0]] for row in (PHRASE, OPENING))
-        containers = self._containers(names, contrasts, wording[:, 2])
+    def _names(self, lexicon: Lexicon) -> tuple[Floats, Floats]:
+        """The scores of the class words on a unit's own element and all its ancestors, and those on its containers."""
+        page, scopes, width = self.page, self.scopes, len(_NAME_SCORES)
+        own = np.zeros((width, len(page.parents)), np.float32)
+        kernels.add_scores(lexicon, self.name_words, self.name_owners, 0, own[: len(_NAMES)], own[len(_NAMES) :])
+        prose, words = page.gather(page["prose"]), page.gather(page.sizes)
+        is_part = (prose < _PART_SHARE * prose[0]) | (words < 0.5 * words[0])
+        table = np.zeros((len(page.parents), 4 * width), np.float32)
+        kernels.inherit_scores(page.parents, scopes.outermost, is_part, own, table)
+        wrappers = table[:, 3 * width : 3 * width + len(_NAMES) + 1]  # their totals, and a column for the siblings
+        wrappers[:, -1] = scopes.elements[structure.SIBLINGS]
+        containers = wrappers[scopes.outermost[scopes.containers]]
+        return table[page.owners[scopes.firsts], : 3 * width], containers.reshape(len(containers), -1)
 
-        words = page.counts[:, markup.SPACE] + 1
-        characters = page.counts[:, markup.LOWER :].sum(axis=1)
-        in_title = _overlap(page, page.words, page.title_words)
-        described = _overlap(page, _pairs(page.words), _pairs(page.description_words)) / words
-        title_likeness = 2 * in_title / (words + len(page.title_words))
-        headline = np.argmax(
-            title_likeness + 0.5 * page.shares[:, GROUP["h1"]] + 0.2 * page.shares[:, GROUP["heading"]]
-        )
-        words_before, prose_before = sizes.cumsum() - sizes, self.prose.cumsum() - self.prose
-        total, total_prose = sizes.sum(), self.prose.sum() + 1
-        holds_headline = page.gather(_table(np.arange(count) == headline))[:, 0] > 0
-        with_headline = markup.nearest_marked(page.parents, holds_headline)[page.boxes]
+    def _series(self) -> Indices:
+        elements = self.scopes.elements
+        return elements[structure.SIBLINGS][elements[structure.ITEM][self.scopes.containers[:, -1:]]]  # type: ignore[no-any-return]
 
-        has_year = np.bincount(page.word_blocks, page.words == year_word(), count) > 0
-        datelines = np.flatnonzero(has_year & (sizes < _DATELINE_WORDS)) - headline
-
-        brief = _table(sizes, self.links, page.tags[page.boxes], wording[:, 2], phrase)
-        around = _table(np.log1p(self.prose), self.links, phrase + opening)
-        by_style = markup.sum_groups(_table(np.ones(count), sizes, self.prose, wording[:, 2]), self.styles, count)
-        by_style = by_style[self.styles]
-        harm = _table(-names[:, 0], -contrasts[:, 0], -contrasts[:, 2], names[:, 1], contrasts[:, 1])
-        is_part = (self.held[:, 3:4] < 0.8 * self.held[0, 3]) | (self.held[:, 1:2] < 0.5 * total)
-        totals = _table(np.ones(page.elements), names[:, 2], contrasts[:, 2], contrasts[:, 0], self.grows)
-        whole = [total, total_prose / total, self.held[0, 2] / total, count, self.prose.max() / total_prose]
-        whole += [*page.groups.sum(axis=0)[[GROUP["article"], GROUP["main"], GROUP["time"]]], names[:, 1].max()]
-        whole += [len(datelines), np.abs(datelines).min(initial=99), title_likeness[headline]]
-        signs = lexicon[FORUM:, keys[FORUM][0]]
-        whole += [*signs.sum(axis=1) / (np.count_nonzero(signs[0]) + 5), *signs.max(axis=1)]
-        opening_prose = (np.arange(count) >= headline) & (prose_before - prose_before[headline] < _LEAD_WORDS)
-        topical = self._likeness((opening_prose * (1 - self.links)).astype(np.float32))
-        ends = _table(page.last_kinds == markup.STOP, page.last_kinds == markup.SYMBOL, page.trails_off)
-        teasers = page.gather(_table(page.trails_off, self.links * (sizes > 3), topical * sizes, described * sizes))
-        teasers /= self.held[:, [0, 0, 1, 1]] + 0.01
-        return _table(
-            brief,
-            page.counts[:, [markup.UPPER, markup.DIGIT, markup.COMMA, markup.STOP, markup.SYMBOL]] / words[:, None],
-            page.counts[:, markup.SYLLABLE] / characters,
-            characters / words,
-            page.run_counts,
-            page.shares[:, 1 : GROUP["picture"]],
-            page.shares[:, GROUP["time"]],
-            wording[:, :2],
-            opening,
-            ends,
-            topical,
-            np.bincount(page.word_blocks, word_scores == 0, count) / words,
-            teasers[self.containers[0]],
-            teasers[self.containers[1]],
-            title_likeness,
-            in_title / words,
-            described,
-            len(page.description_words) * (1 - described),
-            sizes / total,
-            words_before / total,
-            prose_before / total_prose,
-            np.arange(count) - headline,
-            (prose_before - prose_before[headline]) / total_prose,
-            self.held[with_headline, 1] / total,
-            self.held[with_headline, 3] / total_prose,
-            np.bincount(self.repeats)[self.repeats],
-            ~_firsts(self.repeats),
-            by_style[:, 0],
-            by_style[:, 1::2] / by_style[:, :1],
-            by_style[:, 2] / total_prose,
-            _table(phrase, opening, wording[:, 2], title_likeness)[self.headings],
-            np.arange(count) - self.headings,
-            *_shifted(brief, (-1, 1)),
-            markup.fading_sums(around, 0.8),
-            names[page.owners],
-            contrasts[page.owners, 0],
-            markup.max_paths(page.parents, harm * is_part)[page.owners],
-            markup.max_paths(page.parents, harm[:, 3:].copy())[page.owners],
-            markup.sum_paths(page.parents, totals * is_part)[page.owners],
-            containers[self.outermost[page.boxes], -7:],
-            *(containers[level] for level in (*self.containers, self.record, self.large)),
-            np.broadcast_to(np.array(whole, np.float32), (count, len(whole))),
-        )
-
-    def _likeness(self, weights: Floats) -> Floats:
-        """For each block, how much of its vocabulary the other blocks share, as far as they have weight."""
-        page, count = self.page, len(weights)
-        slots = _slots(page.words, _VOCABULARY)
-        own = weights[page.word_blocks]
-        shared = np.minimum(np.bincount(slots, own, _VOCABULARY)[slots] - own, 1) / np.sqrt(np.bincount(slots)[slots])
-        return (np.bincount(page.word_blocks, shared, count) / (page.counts[:, markup.SPACE] + 2)).astype(np.float32)
-
-    def _containers(self, names: Floats, contrasts: Floats, wording: Floats) -> Floats:
-        page = self.page
-        blocks, words, links, prose = (self.held + 0.01).T
-        tags = markup.sum_subtrees(page.parents, page.groups[:, _COUNTED].copy())
-        named = [
-            markup.describe_groups(scores[:, 2].copy(), self.outermost, page.elements) for scores in (names, contrasts)
+    def _page_facts(self, lexicon: Lexicon) -> Floats:
+        page, signs = self.page, np.zeros((len(_SIGNS), 1), np.float32)
+        kernels.add_scores(lexicon, self.signs, np.zeros_like(self.signs), COLUMN["forum"], signs, _NO_EXTREMES)
+        facts = [
+            *(total / (len(self.signs) + 5) for (total,) in signs.tolist()),
+            page["like_title"][page.headline],
+            page.description_length,
+            not page.stated_types.isdisjoint(("product", "productgroup")),
+            not page.stated_types.isdisjoint(("article", "newsarticle", "blogposting")),
         ]
-        return _table(
-            blocks,
-            words / words[0],
-            prose / (prose[0] + 1),
-            words / blocks,
-            links / words,
-            prose / words,
-            page.gather(_table(wording * page.sizes))[:, 0] / words,
-            tags[:, 4],
-            tags[:, [3, 5]] / blocks[:, None],
-            tags[:, 1:3] / blocks[:, None],
-            self.twins[self.outermost],
-            *(scores[self.outermost, :2] for scores in named),
-        )
+        return np.array([facts], np.float32)

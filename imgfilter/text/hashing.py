@@ -3,6 +3,7 @@
 import unicodedata
 from collections.abc import Mapping, Sequence
 from functools import cache, reduce
+from itertools import accumulate
 from typing import NamedTuple
 
 import numpy as np
@@ -24,7 +25,7 @@ class Words(NamedTuple):
 @cache
 def character_kinds() -> NDArray[np.uint8]:
     kinds = np.full(0x10000, markup.LOWER, np.uint8)
-    by_category = {"Lu": markup.UPPER, "Nd": markup.DIGIT}
+    by_category = {"Lu": markup.UPPER, "Nd": markup.DIGIT, "Sc": markup.CURRENCY}
     by_class = {"Z": markup.SPACE, "C": markup.SPACE, "P": markup.SYMBOL, "S": markup.SYMBOL}
     for code in (*range(0x3040), *range(0xFE00, 0x10000)):
         category = unicodedata.category(chr(code))
@@ -41,12 +42,19 @@ def code_points(text: str) -> Codes:
     return np.frombuffer(text.encode("utf-32-le", "replace"), np.uint32)
 
 
-def words_in(codes: Codes, starts: Indices, stops: Indices, *, split_case: bool = False) -> Words:
-    return Words(*markup.scan_words(codes, starts, stops, character_kinds(), split_case))
+_NO_COUNTS = np.empty((0, markup.KINDS), np.float32)
+
+
+def words_in(codes: Codes, starts: Indices, stops: Indices, *, are_names: bool = False) -> Words:
+    """The strings may not overlap. In names, a capital letter starts a word, and no characters are counted."""
+    counts = _NO_COUNTS if are_names else np.zeros((len(starts), markup.KINDS), np.float32)
+    words = np.empty((3, int((stops - starts).sum()) if are_names else len(codes)), np.int64)
+    found = markup.scan_words(codes, starts, stops, character_kinds(), are_names, counts, words)
+    return Words(counts, words[0, :found], words[1, :found], words[2, :found])
 
 
 def words_of(strings: Sequence[str]) -> Words:
-    edges = np.array([0, *map(len, strings)]).cumsum()
+    edges = np.array([0, *accumulate(map(len, strings))])
     return words_in(code_points("".join(strings)), edges[:-1], edges[1:])
 
 

@@ -62,13 +62,14 @@ def _is_slide(document: Document, element: int) -> bool:
 
 def show_unscripted(display: Display, tree: Tree) -> bool:
     """Show the hidden parts that are the page's body, which a script would have shown. Return whether there are any."""
-    if not display.hidden:
+    document, least_length = display.document, max(_LEAST_BODY_BYTES, _MARKED_BODY_RATIO * len(tree.flow.text)) / 3
+    if not (hidden := [element for element in display.hidden if document.inner_length(element) > least_length]):
         return False
-    document, visible = display.document, _size(tree.flow.text)
+    visible = _size(tree.flow.text)
     marks = [at for tags in (["main", "article"], ["h1"]) if not tree.find(*tags) for at in document.find_all(*tags)]
     marks.sort()
     found, end = False, 0
-    for element in display.hidden:
+    for element in hidden:
         if element < end or not display.bits[element] & (HIDDEN | OPAQUE):
             continue
         end, following = document.ends[element], bisect_right(marks, element - 1)

@@ -93,7 +93,7 @@ def _mark_script(display: Display, element: int, *, is_raised: bool) -> None:
     else:
         text = text.translate(_RAISED if is_raised else _LOWERED)
     display.replace(element, text + " " * source[-1:].isspace())
-    display.meanings.scripts.add(element)
+    display.meanings.scripts[element] = "sup" if is_raised else "sub"
 
 
 def _mark_ticks(display: Display) -> None:

@@ -17,12 +17,19 @@ _SPECIAL = re.compile(r"[\\`*\[\]<|~_&](?:(?<![_&])|(?<=_)(?:(?<![^\W_]_)|(?![^\
 _UNSAFE_IN_TARGET = re.compile(r"[\s()<>\\|\"`]")
 _LETTERS = re.compile(r"[^\W_](?:.*[^\W_])?", re.DOTALL)  # from the first to the last
 
-_STRONG, _EMPHASIS, _STRUCK, _CODE, _WHOLE = 1, 2, 4, 8, 16  # a _WHOLE run is a picture, a formula or a footnote
-_TAG_STYLES = {_STRONG: ("b", "strong"), _EMPHASIS: ("em", "i"), _CODE: ("code", "kbd", "samp", "tt")}
+_STRONG, _EMPHASIS, _STRUCK, _CODE, _WHOLE, _LINK = (
+    1,
+    2,
+    4,
+    8,
+    16,
+    32,
+)  # a _WHOLE run is a picture, a formula or a footnote
+_TAG_STYLES = {_LINK: ("a",), _STRONG: ("b", "strong"), _EMPHASIS: ("em", "i"), _CODE: ("code", "kbd", "samp", "tt")}
 
 
 def escape(text: str) -> str:
-    return _SPECIAL.sub(lambda special: f"\\{special[0]}", text)
+    return _SPECIAL.sub(r"\\\g<0>", text)
 
 
 def backticks(code: str, least: int) -> str:
@@ -52,7 +59,7 @@ class InlineWriter:
     """`pictures` are those to show, by their elements. `notes` gathers the label of each footnote's target."""
 
     def __init__(self, tree: Tree, pictures: Mapping[int, ArticlePicture], base: str) -> None:
-        from imgfilter_kernels.markup import or_paths
+        from imgfilter.text.arrays import or_paths
 
         self._tree, self._pictures, self._base = tree, pictures, base
         self.notes: dict[int, str] = {}
@@ -64,11 +71,20 @@ class InlineWriter:
         styles[[*meanings.formulas, *meanings.footnotes]] = _WHOLE
         by_run = or_paths(tree.elements.parents, styles)[tree.flow.owners]
         by_run[tree.flow.edges[1:] == tree.flow.edges[:-1]] = _WHOLE
+        self._marked_before = [0, *(by_run > 0).cumsum().tolist()]
+        by_run &= ~_LINK
         # Code has no further styles.
         self._styles: list[int] = np.where(by_run >= _CODE, np.minimum(by_run & -_CODE, _WHOLE), by_run).tolist()
         self._links = tree.enclosing("a")
         # Dollar signs are escaped only where there are formulas that they could be taken for.
         self._has_tex = tree.markup.typesets_tex or bool(meanings.formulas)
+
+    def write_block(self, block: int) -> str:
+        tree = self._tree
+        first, stop = tree.starts[block], tree.starts[block + 1]
+        if self._marked_before[first] == self._marked_before[stop] and not self._has_tex:  # it is only text
+            return escape(tidy(tree.flow.text[tree.edges[first] : tree.edges[stop]]))
+        return self.write(range(first, stop))
 
     def write(self, runs: Iterable[int]) -> str:
         tree, links, owners, styles = self._tree, self._links, self._tree.owners, self._styles

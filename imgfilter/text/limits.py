@@ -5,8 +5,11 @@ The parser cannot be interrupted, so its work is estimated from a rough model of
 
 import re
 
+import numpy as np
+
 from imgfilter.causes import Cause
 from imgfilter.errors import InputError
+from imgfilter_kernels.html import count_styling_tags
 
 MAX_BYTES = 64 * 2**20
 MAX_ELEMENTS = 500_000
@@ -29,12 +32,12 @@ _FAMILIES = {b"p": 1, b"li": 2, b"dd": 3, b"dt": 3, b"td": 4, b"th": 4, b"tr": 4
 def check_markup(data: bytes, source: str) -> None:
     if len(data) > MAX_BYTES:
         raise InputError(source, Cause.PAGE_TOO_LARGE, f"its HTML is over {MAX_BYTES >> 20} MB")
-    tags = data.count(b"<")
+    tags, styling = count_styling_tags(np.frombuffer(data, np.uint8))
     if tags > 2 * MAX_ELEMENTS:
         raise too_many_elements(source)
     if _most_attributes(data) > MAX_ATTRIBUTES:
         raise InputError(source, Cause.PAGE_TOO_LARGE, f"one tag has over {MAX_ATTRIBUTES:,} attributes")
-    if tags > _SAFE_TAGS or len(set(_STYLE.findall(data))) > _SAFE_STYLES:
+    if tags > _SAFE_TAGS or (tags * styling > 8 * MAX_ELEMENTS and len(set(_STYLE.findall(data))) > _SAFE_STYLES):
         _simulate(data.lower(), source)
 
 

@@ -4,8 +4,8 @@ import re
 from collections.abc import Sequence
 from itertools import groupby
 
+from imgfilter.text.code_language import code_language
 from imgfilter.text.inline_markdown import InlineWriter, backticks
-from imgfilter.text.languages import code_language
 from imgfilter.text.pictures import ArticlePicture
 from imgfilter.text.tables import Grid, grids_of
 from imgfilter.text.tree import HEADINGS, Tree
@@ -120,7 +120,7 @@ class _Writer:
     def _text(self, block: int) -> str:
         tree, runs = self.tree, self.tree.runs_of(block)
         if block in self.body:
-            return self.inline.write(runs)
+            return self.inline.write_block(block)
         return self.inline.write(run for run in runs if run in self.captions or tree.edges[run] == tree.edges[run + 1])
 
     def _nest(self, element: int) -> list[int]:

@@ -1,28 +1,26 @@
-"""A tree's counts and hashed words, as arrays."""
+"""What can be counted in each of a page's blocks of text, with nothing learnt."""
 
 import re
 from functools import cache
-from typing import TypeAlias
 
 import numpy as np
-from numpy.typing import NDArray
 
+from imgfilter.text.arrays import hash_groups, number_classes, or_paths
+from imgfilter.text.document import Floats, Indices, Mask
 from imgfilter.text.hashing import character_kinds, code_points, words_in, words_of
 from imgfilter.text.tree import Tree
-from imgfilter.text.vocabulary import NAMES
-from imgfilter_kernels import markup
+from imgfilter.text.vocabulary import NUMBERS, Name
+from imgfilter_kernels import blocks as kernels
 
-Floats: TypeAlias = NDArray[np.float32]
-Indices: TypeAlias = NDArray[np.int64]
-
-TAG_GROUPS = {
+# A block's words are counted by the tags that enclose them, and by what the enclosing elements are named.
+_TAG_GROUPS = {
     "link": "a",
-    "bold": "b strong",
-    "italic": "i em small cite",
     "heading": "h1 h2 h3 h4 h5 h6",
-    "h1": "h1",
     "paragraph": "p",
     "item": "li dd dt",
+    "h1": "h1",
+    "bold": "b strong",
+    "italic": "i em small cite",
     "cell": "td th",
     "code": "pre code",
     "quote": "blockquote",
@@ -35,82 +33,135 @@ TAG_GROUPS = {
     "footer": "footer",
     "form": "form",
     "control": "button input label select textarea",
-    "picture": "img video iframe",
-    "icon": "svg",
     "time": "time",
-    "break": "br",
+    "details": "details",
 }
-GROUP = {name: column for column, name in enumerate(TAG_GROUPS)}
-_TAGS = {tag: row for row, tag in enumerate(dict.fromkeys(" ".join(TAG_GROUPS.values()).split()), 1)}
-_MEMBERSHIP = np.array([[tag in group.split() for group in TAG_GROUPS.values()] for tag in ("", *_TAGS)], np.float32)
-_ROWS = np.array([_TAGS.get(name, 0) for name in NAMES])
-_TYPE = re.compile(r'"@type": ?"(\w+)')
+_NAME_GROUPS = """FRAME ADVERTISEMENT ASIDE DIALOG PANEL SLIDE CAPTION TITLE PRICE SPOKEN COMMENT REVIEW DESCRIPTION
+    CARD FILTER CHECKOUT PRODUCT CONCEALED""".split()  # noqa: SIM905
+_WRAPPER_SHARE = 0.7  # of the page's text; the names of an element that holds more say nothing of its blocks
+
+QUANTITIES = (
+    *("blocks", "words", "runs", "pictures", "full_stops", "symbol_ends", "ellipses"),
+    *("prose", "headings", "linked_titles"),
+    *("tokens", "lower", "upper", "digits", "syllables", "commas", "stops", "symbols", "currency"),
+    *_TAG_GROUPS,
+    *(f"named_{name.lower()}" for name in _NAME_GROUPS),
+    # These compare a block with the page's title, its description, its opening and its other blocks.
+    *("in_title", "like_title", "described", "topical", "repeats", "repeated"),
+    # `Features` fills these in from the lexicon.
+    *("wording", "shop_wording", "personal", "years", "known", "least_wording", "greatest_wording"),
+    *("phrase", "shop_phrase", "opening"),
+)
+"""The rows of `Measures.table`. Each adds up over blocks."""
+ROW = {name: row for row, name in enumerate(QUANTITIES)}
+
+_PHRASE_WORDS = 8
+_LEAD_WORDS = 80  # the prose after the headline that tells what the page is about
+_STATED_TYPE = re.compile(r'"@type": ?"(\w+)')
 _DESCRIPTION = re.compile(r'"(?:description|articleBody|text)": ?"([^"]*)')
 _ESCAPE = re.compile(r"\\(?:u....|.)")
 _LINKED_DATA_LENGTH = 30_000
-_SYLLABLE_WEIGHT = 0.6  # a Chinese character says about this much of an English word
+_KNOWN_SLOTS, _SEEN_SLOTS = 1 << 15, 1 << 12  # of hash tables of words
 
 
 @cache
-def year_word() -> int:
-    """The hash of every number of four digits."""
-    return int(words_of(["2000"])[1][0])
+def _bits_by_tag() -> Indices:
+    bits = np.zeros(len(NUMBERS), np.int64)
+    for bit, tags in enumerate(_TAG_GROUPS.values()):
+        bits[[NUMBERS[tag] for tag in tags.split()]] |= 1 << bit
+    return bits
+
+
+_NAME_BITS = np.array([Name[name] for name in _NAME_GROUPS])
+_NAME_ROWS = 1 << np.arange(len(_TAG_GROUPS), len(_TAG_GROUPS) + len(_NAME_GROUPS))
+_ANY_NAME = int(_NAME_BITS.sum())
+
+
+def _enclosing_bits(tree: Tree) -> Indices:
+    """For each run, a bit for each group of tags or names that encloses it."""
+    flow, elements = tree.flow, tree.elements
+    bits = _bits_by_tag()[elements.tags]
+    if tree.has_name(_ANY_NAME):
+        named = (elements.names & _ANY_NAME).nonzero()[0]
+        named = named[
+            flow.edges[flow.last_runs[named]] - flow.edges[flow.first_runs[named]] < _WRAPPER_SHARE * len(flow.text)
+        ]
+        bits[named] |= (elements.names[named, None] & _NAME_BITS > 0) @ _NAME_ROWS
+    return or_paths(elements.parents, bits)[flow.owners]
 
 
 class Measures:
-    """Arrays over a tree's elements, and over those of its blocks that have text, which `blocks` numbers."""
+    """Arrays over a tree's blocks that have text, which `blocks` numbers. `page["link"]` is a row of `table`."""
 
     def __init__(self, tree: Tree) -> None:
-        flow, markup_ = tree.flow, tree.markup
-        self.parents, self.elements = tree.elements.parents, len(tree.elements.parents)
-        self.tags = _ROWS[tree.elements.tags] * flow.is_shown
-        self.groups = _MEMBERSHIP[self.tags]
-        """For each element, whether it is in each of the `TAG_GROUPS`."""
+        self.tree, self.parents, flow = tree, tree.elements.parents, tree.flow
+        text = code_points(flow.text)
+        words = words_in(text, flow.edges[:-1], flow.edges[1:])
+        table = np.zeros((len(QUANTITIES), len(tree) + 1), np.float32)
+        columns, longest = np.empty(len(flow.edges), np.int64), np.empty(len(tree) + 1, np.int64)
+        bits = _enclosing_bits(tree)
+        self.count = count = kernels.sum_runs(words.counts, flow.edges, flow.starts, bits, table, columns, longest)
+        self.table = table[:, :count].copy()
+        self.blocks = flow.starts.searchsorted(longest[:count], "right") - 1
+        self.boxes, self.owners = flow.boxes[self.blocks], flow.owners[longest[:count]]
+        """For each block, the element that lays it out, and the one that holds its longest run."""
+        self.firsts, self.lasts = columns[flow.first_runs], columns[flow.last_runs]
+        """For each box, the range of blocks that it holds."""
+        self.words, self.word_blocks = words.hashes, columns[words.strings]
+        self.sizes = self["words"]
+        if count:
+            kernels.classify_blocks(text, character_kinds(), flow.edges, columns, self.table)
+            self.links = self.share("link")
+            self._count_repeats()
+            self._compare_with_metadata()
+            self._compare_with_lead()
+
+    def __getitem__(self, quantity: str) -> Floats:
+        return self.table[ROW[quantity]]  # type: ignore[no-any-return]
+
+    def share(self, group: str) -> Floats:
+        """For each block, the share of its words that a group of tags or names encloses."""
+        return self[group] / self.sizes
+
+    def gather(self, by_block: Floats | Mask) -> Floats:
+        """For each box, the sum over the blocks that it holds."""
+        sums = np.zeros(self.count + 1)
+        by_block.cumsum(out=sums[1:])
+        return sums[self.lasts] - sums[self.firsts]  # type: ignore[return-value]
+
+    def _count_repeats(self) -> None:
+        self.phrases = hash_groups(self.words, self.word_blocks, self.count, _PHRASE_WORDS)
+        self.openings = hash_groups(self.words, self.word_blocks, self.count, 2)
+        """Hashes of each block's first words: enough to know a short block by, and just two."""
+        same = number_classes(self.phrases)
+        self["repeats"][:] = np.bincount(same)[same]
+        self["repeated"][1:] = same[1:] <= np.maximum.accumulate(same)[:-1]
+
+    def _compare_with_metadata(self) -> None:
+        """Count the words that the title and the description have too, and guess the headline by them."""
+        tree = self.tree
         linked_data = " ".join(tree.linked_data)[:_LINKED_DATA_LENGTH]
+        metas = {meta.get("name") or meta.get("property"): meta.get("content", "") for meta in tree.metas}
+        described = [metas.get("description", ""), metas.get("og:description", ""), *_DESCRIPTION.findall(linked_data)]
         # What the page says that it is, as words that no class name can be confused with.
-        kinds = sorted({_meta(tree, "og:type"), *_TYPE.findall(linked_data)})
-        stated, is_shown = (
-            words_of([" ".join(f"is{kind.lower()}" for kind in kinds)])[1],
-            flow.is_shown[markup_.name_owners],
+        self.stated_types = {kind.lower() for kind in (metas.get("og:type", ""), *_STATED_TYPE.findall(linked_data))}
+        types = " ".join(f"is{kind}" for kind in self.stated_types)
+        stated = words_of([tree.title, _ESCAPE.sub(" ", " ".join(described)), types])
+        title_end, description_end = stated.strings.searchsorted((1, 2)).tolist()
+        self.type_words, self.description_length = stated.hashes[description_end:], description_end - title_end
+        title, description = stated.hashes[:title_end], stated.hashes[title_end:description_end]
+        for known, pairing, row in (title, 0, "in_title"), (description, 31, "described"):
+            kernels.count_shared(
+                self.words, self.word_blocks, known, pairing, np.zeros(_KNOWN_SLOTS, np.bool_), self[row]
+            )
+        likeness = np.divide(self["in_title"], self["tokens"] + (title_end + 1), out=self["like_title"])
+        self.headline = int((likeness + (0.25 * self["h1"] + 0.1 * self["heading"]) / self.sizes).argmax())
+
+    def _compare_with_lead(self) -> None:
+        prose = self["prose"][self.headline :].cumsum()
+        lead = slice(self.headline, self.headline + int(prose.searchsorted(_LEAD_WORDS)) + 1)
+        weights = np.zeros(self.count, np.float32)
+        weights[lead] = 1 - self.links[lead]
+        kernels.add_likeness(
+            self.words, self.word_blocks, weights, np.zeros((_SEEN_SLOTS, 2), np.float32), self["topical"]
         )
-        self.name_words = np.concatenate([stated, markup_.name_words[is_shown]])
-        self.name_owners = np.concatenate([np.zeros_like(stated), markup_.name_owners[is_shown]])
-        self.signatures = markup_.signatures
-
-        codes, ends = code_points(flow.text), flow.edges[1:]
-        counts, words, word_runs, _ = words_in(codes, flow.edges[:-1], ends)
-        owners, starts = flow.owners, flow.starts
-        run_blocks = np.bincount(starts, minlength=len(owners)).cumsum() - 1
-        by_block = markup.sum_groups(counts, run_blocks, len(starts))
-        has_text = by_block.any(axis=1)
-        self.blocks = np.flatnonzero(has_text)
-        self.counts = by_block[has_text]
-        """For each block, its words and its characters of each kind."""
-        self.words, self.word_blocks = words, (has_text.cumsum() - 1)[run_blocks[word_runs]]
-        self.boxes = flow.boxes[has_text]
-
-        run_sizes = counts[:, markup.SPACE] - (1 - _SYLLABLE_WEIGHT) * counts[:, markup.SYLLABLE]
-        inside = markup.max_paths(self.parents, self.groups)[owners] * run_sizes[:, None]
-        self.sizes = np.maximum(np.bincount(run_blocks, run_sizes, len(starts))[has_text], 0.5).astype(np.float32)
-        """For each block, its length in words."""
-        self.shares = markup.sum_groups(inside, run_blocks, len(starts))[has_text] / self.sizes[:, None]
-        """For each block, the share of its words that each of the `TAG_GROUPS` encloses."""
-        self.run_counts = np.bincount(run_blocks, minlength=len(starts))[has_text]
-        self.owners = owners[np.lexsort((-run_sizes, run_blocks))[starts]][has_text]
-        """For each block, the element that holds its longest run."""
-        last = np.maximum.reduceat(markup.last_printed(codes, ends, character_kinds()), starts)[has_text]
-        endings = codes.take(last[:, None] - np.arange(3), mode="clip")
-        self.last_kinds = character_kinds().take(endings[:, 0], mode="clip")
-        self.trails_off = (endings == ord(".")).all(axis=1) | (endings[:, :2] == ord("…")).any(axis=1)
-        self.title_words = words_of([tree.title])[1]
-        described = [_meta(tree, "description", "og:description"), *_DESCRIPTION.findall(linked_data)]
-        self.description_words = words_of([_ESCAPE.sub(" ", " ".join(described))])[1]
-
-    def gather(self, by_block: Floats) -> Floats:
-        """For each element, the sum of the rows of the blocks that it holds."""
-        return markup.sum_subtrees(self.parents, markup.sum_groups(by_block, self.boxes, self.elements))
-
-
-def _meta(tree: Tree, *names: str) -> str:
-    stated = (meta for meta in tree.metas if (meta.get("name") or meta.get("property")) in names)
-    return " ".join(meta.get("content") or "" for meta in stated)

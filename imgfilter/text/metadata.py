@@ -1,22 +1,27 @@
 """What a page says about itself: title, author, date and language."""
 
 import datetime
-import html
-import json
 import re
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
-from typing import Any
+from itertools import islice
 
+import numpy as np
+
+from imgfilter.text.language import language_of
+from imgfilter.text.linked_data import Thing, listed, plain, properties, property_text, things_in
+from imgfilter.text.products import Product, product_of
 from imgfilter.text.titles import Title, find_title
 from imgfilter.text.tree import Tree, one_line
+from imgfilter.text.vocabulary import Name
 
 _MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
 _AUTHOR_NAME = re.compile(
     r"(?:author|byline)(?![-_]*(?:bio|butt|cred|date|desc|job|loc|role|stat|title))", re.IGNORECASE
 )
+_AUTHOR_TAGS = "author", "article:author", "dc.creator", "citation_author"
 _AUTHOR_LEAD = re.compile(r"^(?:(?:\w+ )?(?:[Bb]y(?![a-z])|BY\b):?|(?i:author):|作者\s*[:：]?)\s*")
 _AUTHOR_END = re.compile(
     r"\s*(?:[|·•/—»]|(?<![A-Za-z_\d])\d|\d+[-:./]\d|,? (?:on|in|at|[Pp]ublished|[Uu]pdated)\b"
@@ -41,10 +46,7 @@ _MEMBER_DATE = re.compile(r"\b(?:joined|join date|registered|founded|member sinc
 _LATER_DATE = re.compile(r"\W*(?:last |updated|edited|最[后後]|更新|编辑于)", re.IGNORECASE)
 _BYLINE_LENGTH, _BYLINE_REACH = 120, 8  # characters in a byline, and blocks between it and the body's start
 _LABEL_LENGTH = 14  # characters: too few to hold a date too
-_SCRIPTS = {"ja": "[\u3041-\u30fa]", "ko": "[\uac00-\ud7a3]", "zh": "[\u4e00-\u9fff]"}
-_SCRIPT_SHARE = 0.15
-_ENGLISH = re.compile(r"\b(?:the|and|of|to|that|with|is|for)\b")
-_ENGLISH_SPACING = 100  # English has one of those words in fewer characters than this
+_MOST_AUTHORS = 50
 
 
 class Metadata:
@@ -64,28 +66,24 @@ class Metadata:
 
     @cached_property
     def author(self) -> str | None:
-        names = (_AUTHOR_END.sub("", _AUTHOR_LEAD.sub("", name)).strip(" ,-") for name in self._authors())
-        return next((name for name in names if 1 < len(name) < _BYLINE_LENGTH and not _NO_NAME.fullmatch(name)), None)
+        """All the authors, with commas between them."""
+        for stated in self._authors():
+            names = (_AUTHOR_END.sub("", _AUTHOR_LEAD.sub("", name)).strip(" ,-") for name in stated[:_MOST_AUTHORS])
+            if found := [name for name in names if 1 < len(name) < _BYLINE_LENGTH and not _NO_NAME.fullmatch(name)]:
+                return ", ".join(dict.fromkeys(found))
+        return None
 
     @cached_property
     def date(self) -> str | None:
         return next(filter(None, map(_iso_date, self._dates())), None)
 
-    product = None
+    @cached_property
+    def product(self) -> Product | None:
+        return product_of(self._tree)
 
     def language(self, text: str) -> str | None:
-        """The text's script outweighs the declaration, which templates often leave at "en"."""
-        sample = text[:4000]
-        for language, letters in _SCRIPTS.items():
-            if not sample.isascii() and len(re.findall(letters, sample)) > _SCRIPT_SHARE * len(sample):
-                return language
         stated = "".join(self._tree.get(root, "lang") for root in self._tree.find("html"))
-        if code := re.match(
-            r"(?!und|zxx)[a-z]{2,3}\b",
-            (stated or self.declared("content-language", "og:locale")).lower().replace("_", "-"),
-        ):
-            return code[0]
-        return "en" if len(_ENGLISH.findall(sample.lower())) * _ENGLISH_SPACING > len(sample) else None
+        return language_of(text, stated or self.declared("content-language", "og:locale"))
 
     @cached_property
     def _tags(self) -> dict[str, str]:
@@ -97,14 +95,8 @@ class Metadata:
         }
 
     @cached_property
-    def _things(self) -> list[dict[str, Any]]:
-        """The top-level objects of the page's JSON-LD."""
-        things: list[dict[str, Any]] = []
-        for script in self._tree.linked_data:
-            with suppress(ValueError, RecursionError):
-                for thing in _objects(json.loads(script, strict=False)):
-                    things += [thing, *_objects(thing.get("@graph"))]
-        return things
+    def _things(self) -> list[Thing]:
+        return things_in(self._tree)
 
     @cached_property
     def _opening(self) -> list[int]:
@@ -132,21 +124,43 @@ class Metadata:
                 if not (_MEMBER_DATE.search(text) or (len(label) < _LABEL_LENGTH and _MEMBER_DATE.match(label))):
                     yield text
 
-    def _authors(self) -> Iterator[str]:
+    def _authors(self) -> Iterator[list[str]]:
+        """The names that each source gives, the most trusted source first."""
         tree = self._tree
         named = {str(thing["@id"]): thing.get("name") for thing in self._things if "@id" in thing}
         for thing in self._things:
-            stated = thing.get("author")
-            people = [person.get("name") or named.get(str(person.get("@id"))) for person in _objects(stated)]
-            yield _plain(", ".join(name for name in people or [stated] if isinstance(name, str)))
-        yield from map(self.declared, ("author", "article:author", "dc.creator", "citation_author"))
-        marked = (
-            element
-            for element in self._inside_opening()
-            if _AUTHOR_NAME.search(" ".join(tree.get(element, key) for key in ("class", "rel", "itemprop")))
-        )
-        yield from map(tree.text_in, marked)
-        yield from (found[1] or found[2] for line in self._bylines() if (found := _BYLINE.search(line)))
+            people = listed(thing.get("author"))
+            yield [
+                plain(one.get("name") or named.get(str(one.get("@id"))) if isinstance(one, dict) else one)
+                for one in people
+            ]
+        yield self._microdata_authors()
+        for name in _AUTHOR_TAGS:
+            own = (meta for meta in tree.metas if (meta.get("name") or meta.get("property", "")).lower() == name)
+            yield [one_line(meta.get("content", "")) for meta in own] if name in self._tags else []
+        marked = [at for at in self._inside_opening() if tree.names[at] & Name.AUTHOR and self._is_authors_name(at)]
+        for element in marked:
+            # One byline may name each of its authors in an element of the same kind.
+            same = [at for at in marked if tree.markup.signatures[at] == tree.markup.signatures[element]]
+            yield [tree.text_in(at) for at in same if tree.blocks_in(at) == tree.blocks_in(element)]
+        yield from ([found[1] or found[2]] for line in self._bylines() if (found := _BYLINE.search(line)))
+
+    def _is_authors_name(self, element: int) -> bool:
+        return bool(_AUTHOR_NAME.search(" ".join(self._tree.get(element, key) for key in ("class", "rel", "itemprop"))))
+
+    def _microdata_authors(self) -> list[str]:
+        """Those of the page's first item that has any, unless that is a comment or a review."""
+        tree = self._tree
+        if not (authors := list(islice(properties(tree, "author"), _MOST_AUTHORS))):
+            return []
+        is_item = np.zeros(len(tree.parents), np.bool_)
+        is_item[[element for element, _ in tree.values_of("itemtype")]] = True
+        items = tree.nearest(is_item)
+        item = items[tree.parents[authors[0]]]
+        if tree.get(item, "itemtype").endswith(("Comment", "Review")):
+            return []
+        own = (author for author in authors if items[tree.parents[author]] == item)
+        return [property_text(tree, next(properties(tree, "name", author), author)) for author in own]
 
     def _dates(self) -> Iterator[str]:
         tree = self._tree
@@ -155,15 +169,6 @@ class Metadata:
         times = tree.find("time")
         yield from (tree.get(at, "datetime") for at in times if tree.block_at(tree.first_runs[at]) in self._opening)
         yield from sorted(self._bylines(), key=lambda line: bool(_LATER_DATE.match(line)))
-
-
-def _objects(value: object) -> list[dict[str, Any]]:
-    return [item for item in (value if isinstance(value, list) else [value]) if isinstance(item, dict)]
-
-
-def _plain(text: str) -> str:
-    """JSON can spell entities and half a surrogate pair, which no file could then hold."""
-    return one_line(html.unescape(text).encode(errors="ignore").decode())
 
 
 def _iso_date(text: str) -> str | None:

@@ -12,6 +12,7 @@ from PIL import Image
 
 from imgfilter.errors import NoOcrError
 from imgfilter.model import Box, Pixels
+from imgfilter.text.article import Transcript
 from imgfilter.text.tree import one_line
 
 LEAST_CONFIDENCE = 0.6  # below it, a line is an icon or a bit of a picture
@@ -57,9 +58,10 @@ def _resize(pixels: Pixels, width: int, height: int) -> Pixels:
     return np.asarray(Image.fromarray(pixels).resize((width, height), Image.Resampling.BICUBIC))
 
 
-def read_text(pixels: Pixels, boxes: Sequence[Box]) -> str:
-    """The text in these regions, as paragraphs with a blank line between them."""
-    return "\n\n".join(one_line("\n".join(texts)) for texts in _paragraphs(read_lines(pixels, boxes)))
+def read_text(pixels: Pixels, boxes: Sequence[Box]) -> Transcript:
+    """The text in these regions."""
+    lines = read_lines(pixels, boxes)
+    return Transcript("\n\n".join(one_line("\n".join(texts)) for texts in _paragraphs(lines)), lines)
 
 
 def read_lines(pixels: Pixels, boxes: Sequence[Box]) -> list[tuple[Box, str]]:

@@ -13,6 +13,7 @@ import numpy as np
 from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNode, SelectolaxError
 
 from imgfilter.text import vocabulary
+from imgfilter.text.arrays import hash_groups
 from imgfilter.text.code import mark_listings
 from imgfilter.text.display import Display
 from imgfilter.text.document import Codes, Document, Elements, Indices, Markup, is_among
@@ -24,16 +25,19 @@ from imgfilter.text.limits import MAX_ELEMENTS, check_markup, too_many_elements
 from imgfilter.text.tree import Tree
 from imgfilter.text.vocabulary import NUMBERS
 from imgfilter_kernels import html as scanning
-from imgfilter_kernels.markup import flag_names, hash_groups
+from imgfilter_kernels.markup import flag_names
 
 _TEX_LIBRARY = re.compile("mathjax|katex", re.IGNORECASE)
 _STREAMED_PLACE = re.compile(r"(.*)[BP](:[0-9a-f]+)")
 _MOST_STREAMED = 2000  # moving a part takes time by its depth
-_NAMING = "", *vocabulary.NAMING_ATTRIBUTES.split()  # the tag is listed as an attribute without a name
+_IS_NAMING = is_among("", *vocabulary.NAMING_ATTRIBUTES.split())  # the tag is listed as an attribute without a name
 
 
-def parse(html: str, source: str) -> Tree:
-    """Build the tree of what is visible. `source` names the page in errors."""
+def parse(html: str, source: str, *, keeps_breaks: bool = False) -> Tree:
+    """Build the tree of what is visible. `source` names the page in errors.
+
+    Soft hyphens and spaces of no width say where a word may break. They are dropped, unless it `keeps_breaks`.
+    """
     data = html.encode(errors="replace")
     check_markup(data, source)
     # Mutation events make a long <select> quadratic.
@@ -46,7 +50,7 @@ def parse(html: str, source: str) -> Tree:
     elements = Elements._make([*table, names])
     document = Document(Markup(regular, elements, stated, words, owners, signatures, linked_data, typesets_tex))
 
-    display = Display(document, codes, events)
+    display = Display(document, codes, events, keeps_breaks)
     for rule in (show_folded, mark_listings, mark_inline, mark_formulas):
         rule(display)
     tree = display.tree()
@@ -96,7 +100,7 @@ def _known_names() -> tuple[Indices, Indices]:
 
 def _scan(codes: Codes, source: str) -> tuple[Indices, Indices, Indices]:
     """The tables of elements, attributes and events."""
-    tags, quotes = np.count_nonzero(codes == ord("<")), np.count_nonzero(codes == ord('"'))
+    tags, quotes = scanning.count_tags(codes)
     if tags > 2 * MAX_ELEMENTS:
         raise too_many_elements(source)
     elements = np.zeros((7, tags + 1), np.int64)
@@ -124,8 +128,8 @@ def _name_bits() -> Indices:
 
 def _read_names(codes: Codes, stated: Indices, count: int) -> tuple[Indices, Indices, Indices, Indices]:
     """For `Markup`: each element's bits of `Name`, the words that name elements, their owners, and the signatures."""
-    owners, attributes, starts, stops = stated.compress(is_among(*_NAMING)[stated[1]], axis=1)
-    words = words_in(codes, starts, stops, split_case=True)
+    owners, attributes, starts, stops = stated.compress(_IS_NAMING[stated[1]], axis=1)
+    words = words_in(codes, starts, stops, are_names=True)
     word_owners, names = owners[words.strings], np.zeros(count, np.int64)
     flag_names(codes, words.hashes, words.starts, word_owners, _name_bits(), names)
     # The words of other attributes go to the root, whose signature nothing reads.

@@ -20,15 +20,16 @@ _FULL = (
 )
 _LAZY = ("data-src", "data-original", "data-lazy-src", "data-actualsrc", "data-lazy", "data-lazyload", "file")
 _SETS = ("data-srcset", "data-lazy-srcset", "srcset")
+_OFFERING = frozenset((*_FULL, *_LAZY, *_SETS))
 _BACKGROUNDS = BACKGROUND_ATTRIBUTES.split()
 _IMAGE_FILE = re.compile(r"[^\s?#]*\.(?:jpe?g|png|gif|webp|avif|svg)(?:[?#!]\S*)?", re.IGNORECASE)
 _PAGE_ABOUT_FILE = re.compile(r"/(?:wiki/)?[^\W\d]+:[^/]*$|/blob/")  # as wikis and code hosts have
 _PLACEHOLDER = re.compile(
-    r"(?:[\w-]*[-_.])?(?:blank|spacer|placeholder|lazy|lazyload|loading|loader|spinner|transparent|1x1|1px)"
-    r"(?:[-_.]?(?:im(?:g|age)|[\dx]+))*\.(?:gif|png|svg|jpe?g|webp)|(?:gr[ae]y|pixel|clear|none|t|px|trans|empty)\.(?:gif|png)"
+    r"(?:^|[-_.])(?:blank|spacer|placeholder|lazy|lazyload|loading|loader|spinner|transparent|1x1|1px)"
+    r"(?:[-_.]?(?:im(?:g|age)|[\dx]+))*\.(?:gif|png|svg|jpe?g|webp)$|^(?:gr[ae]y|pixel|clear|none|t|px|trans|empty)\.(?:gif|png)$"
 )
 # An address ends at white space, and may hold commas. Its descriptor ends at a comma.
-_CANDIDATE = re.compile(r"[\s,]*+(\S+?)(?:,+(?:\s|$)|$|\s+(?:(\d{1,6}(?:\.\d+)?)([wx]))?[^,]*)")
+_CANDIDATE = re.compile(r"([^\s,]\S*+)(?:(?<=,)|\s*+(?:(\d{1,6}(?:\.\d+)?)([wx]))?[^,]*+)")
 _CSS_URL = re.compile(r"""url\(\s*["']?([^"')]+)""")
 _WIDTH_AT_1X = 600  # pixels; lets a density be compared with a width where the picture declares no size
 _RARE_TYPES = ("image/avif", "image/jxl")  # fewer programs read these, so they lose to an equally wide file
@@ -49,7 +50,8 @@ def files_of(document: Document, element: int, link: str, base: str) -> Files:
     source = attributes.get("src", "").strip() if document.tags[element] in ("img", "amp-img", "input") else ""
     source = source or _background(attributes) or attributes.get("poster", "")
     loaded = "" if is_placeholder(source) else absolute(base, source)
-    for address in _offers(document, element, link, bool(loaded)):
+    is_plain = loaded and _OFFERING.isdisjoint(attributes) and document.tags[document.parents[element]] != "picture"
+    for address in () if is_plain and not is_image_file(link) else _offers(document, element, link, bool(loaded)):
         if not is_placeholder(address) and (best := absolute(base, address.replace("{width}", _TEMPLATE_WIDTH))):
             return Files(best, loaded, "")
     return Files(loaded, loaded, source if source.startswith("data:image/") else "")
@@ -57,7 +59,7 @@ def files_of(document: Document, element: int, link: str, base: str) -> Files:
 
 def is_placeholder(address: str) -> bool:
     name = address[-200:].partition("?")[0].rpartition("/")[2].lower()
-    return not address or address.startswith(("data:", "#")) or _PLACEHOLDER.fullmatch(name) is not None
+    return not address or address.startswith(("data:", "#")) or _PLACEHOLDER.search(name) is not None
 
 
 def is_image_file(address: str) -> bool:
@@ -92,7 +94,7 @@ def _set_candidates(document: Document, element: int, width_at_1x: int) -> Itera
         penalty = attributes.get("type") in _RARE_TYPES
         for stated in filter(None, map(attributes.get, _SETS)):
             for address, size, unit in _CANDIDATE.findall(stated):
-                yield float(size or 1) * (1 if unit == "w" else width_at_1x) - penalty, address
+                yield float(size or 1) * (1 if unit == "w" else width_at_1x) - penalty, address.rstrip(",")
 
 
 def _background(attributes: Attributes) -> str:

@@ -1,23 +1,24 @@
 """The pictures that a page's markup shows, each with its file, its text and its place."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import accumulate
 from operator import attrgetter
 from typing import Literal, TypeAlias
 
-from imgfilter.model import Role
+from imgfilter.model import Layout, Role
 from imgfilter.text.captions import caption_of
 from imgfilter.text.context import naming_text
 from imgfilter.text.links import absolute
 from imgfilter.text.metadata import Metadata
 from imgfilter.text.picture_files import Files, files_of
-from imgfilter.text.placement import Placement, size_of
+from imgfilter.text.placement import Placement, laid_out, size_of
 from imgfilter.text.roles import role_of
 from imgfilter.text.stand_ins import is_blurred, may_have_stand_ins, same_picture
 from imgfilter.text.tree import HEADINGS, Tree, one_line
+from imgfilter.text.vocabulary import Name
 
 ContextSource: TypeAlias = Literal["caption", "title", "product", "link"]
 
@@ -86,9 +87,9 @@ class ArticlePicture:
     def is_in_article(self) -> bool:
         return self._is_placed and self.role == "content"
 
-    @cached_property
+    @property
     def _is_placed(self) -> bool:
-        return self._page.placement.is_in_article(self.element)
+        return self._page.is_placed(self.element)
 
     @cached_property
     def _context(self) -> tuple[str | None, ContextSource | None]:
@@ -102,6 +103,7 @@ class Pictures:
         self.placement, self.base, self._metadata, self._tree = placement, base, metadata, placement.tree
         self._elements = [self._tree.owners[run] for run in placement.picture_runs]
         self._may_have_stand_ins = may_have_stand_ins(self._tree)
+        self._placed: dict[int, bool] = {}
         self._found: dict[int, ArticlePicture] = {}
 
     def at(self, element: int) -> ArticlePicture:
@@ -116,13 +118,48 @@ class Pictures:
         """Each file once. One whose file the markup does not name is listed too, as it may have a caption."""
         runs, span = self.placement.picture_runs, self.placement.span
         near = self._elements[bisect_left(runs, span.start) : bisect_left(runs, span.stop)]
-        found = (self.at(element) for element in near if self.placement.is_in_article(element))
+        found = (self.at(element) for element in near if self.is_placed(element))
         return _distinct(picture for picture in found if picture.is_in_article)
+
+    def is_placed(self, element: int) -> bool:
+        """Whether it stands where a picture of the article would."""
+        if element not in self._placed:
+            self._placed[element] = self.placement.is_in_article(element)
+        return self._placed[element]
 
     def all(self) -> list[ArticlePicture]:
         """Each file once. Where the page shows one twice, the picture in the article is the one that is listed."""
         found = _distinct([*self.in_article, *map(self.at, self._elements)])
         return sorted((picture for picture in found if picture.url or picture.inline), key=attrgetter("element"))
+
+    def painted_by(self, element: int) -> ArticlePicture:
+        """As `at`. A carousel may have its copy of a slide on screen, which the tree hides for the slide itself."""
+        picture = self.at(element)
+        return picture if self._tree.flow.is_shown[element] else self._by_url.get(picture.url, picture)
+
+    def out_of_sight(self, seen: Sequence[ArticlePicture], layout: Layout) -> list[ArticlePicture]:
+        tree = self._tree
+        nodes, urls = (
+            set(tree.nodes.values()),
+            {picture.url for picture in seen} - {None},
+        )
+        in_carousel, found = tree.nearest(tree.elements.names & Name.SLIDE > 0), []
+        for picture in self.all():
+            element, box = picture.element, laid_out(tree, picture.element, "box")
+            if picture.url in urls or picture in seen or (box and box[1] * layout.scale >= layout.height):
+                continue
+            is_slide = in_carousel[element] and not self.placement.is_wrapper[in_carousel[element]]
+            if element in nodes:
+                is_unseen = bool(is_slide)  # it lies under another, or only its edge shows
+            else:  # it is scrolled out of its box, or lies in a hidden part
+                is_unseen = bool(box or is_slide or picture.is_in_article)
+            if is_unseen:
+                found.append(picture)
+        return found
+
+    @cached_property
+    def _by_url(self) -> dict[str | None, ArticlePicture]:
+        return {picture.url: picture for picture in self.all() if picture.url}
 
     def offset_of(self, element: int) -> int:
         """A picture that follows text in its block stands after that block."""

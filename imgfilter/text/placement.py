@@ -15,6 +15,7 @@ from imgfilter.text.vocabulary import Name
 
 NOISE = Name.FRAME | Name.ADVERTISEMENT | Name.ASIDE
 CAPTION_LENGTH = 600  # characters
+_LAYOUT = {what: f"{NODE_ATTRIBUTE}-{what}" for what in ("box", "text")}
 _MOSTLY = 0.5
 _TEASER_ELEMENTS = 60  # only so many are looked at
 _HEADLINE_LENGTH = 8  # characters
@@ -27,7 +28,7 @@ class Placement:
     """`body` is the kept blocks, in order. The arrays here have a value for each element."""
 
     def __init__(self, tree: Tree, body: Sequence[int], headline: int | None, page_type: PageType, url: str) -> None:
-        from imgfilter_kernels import markup
+        from imgfilter.text.arrays import nearest_marked, or_paths
 
         self.tree, self.body, self.headline, self.page_type = tree, body, headline, page_type
         self._url = url.partition("#")[0]
@@ -35,16 +36,18 @@ class Placement:
         is_kept = np.zeros(len(tree), np.bool_)
         is_kept[body] = True
         self._run_lengths = flow.edges[1:] - flow.edges[:-1]
-        self.kept = self._characters(is_kept.repeat(np.diff(tree.starts)))
+        self.kept = self._characters(is_kept.repeat(np.diff(flow.starts, append=len(flow.owners))))
         """The characters of the body that it holds."""
         self.lengths = flow.edges[flow.last_runs] - flow.edges[flow.first_runs]
-        self.is_wrapper = self.kept >= _MOSTLY * self.kept[0] if self.kept[0] else tree.has_tag("html", "body")
+        self.is_wrapper = (
+            self.kept >= _MOSTLY * self.kept.item(0) if self.kept.item(0) else tree.has_tag("html", "body")
+        )
         """Whether it holds most of the body, so that its names describe the page and not a part."""
         is_body = self.is_wrapper | (self.kept > _MOSTLY * self.lengths)
         names = tree.elements.names
-        self.regions = markup.or_paths(parents, np.where(is_body, names & Name.ADVERTISEMENT * ~self.is_wrapper, names))
+        self.regions = or_paths(parents, np.where(is_body, names & Name.ADVERTISEMENT * ~self.is_wrapper, names))
         """The bits of `Name` that it and its ancestors have, but for those that are mostly body."""
-        self._branches = markup.nearest_marked(parents, self.kept[parents] > 0)
+        self._branches = nearest_marked(parents, self.kept[parents] > 0)
         self.links = tree.enclosing("a")
 
     def _characters(self, counted: Mask) -> Indices:
@@ -57,10 +60,15 @@ class Placement:
     def picture_runs(self) -> list[int]:
         return (self._run_lengths == 0).nonzero()[0].tolist()  # type: ignore[no-any-return]
 
+    @cached_property
+    def _pictures_before(self) -> list[int]:
+        return [0, *(self._run_lengths == 0).cumsum().tolist()]
+
     def pictures_in(self, element: int) -> range:
         """As indices into `picture_runs`."""
-        runs, tree = self.picture_runs, self.tree
-        return range(bisect_left(runs, tree.first_runs[element]), bisect_left(runs, tree.last_runs[element]))
+        return range(
+            self._pictures_before[self.tree.first_runs[element]], self._pictures_before[self.tree.last_runs[element]]
+        )
 
     @cached_property
     def span(self) -> range:
@@ -76,9 +84,13 @@ class Placement:
             texts_passed += tree.edges[tree.starts[first]] < tree.edges[tree.starts[first + 1]]
         # Pictures may follow the last text, as far as the box that holds the body goes.
         holders = int(self.is_wrapper.nonzero()[0][-1]), tree.parents[tree.boxes[self.body[-1]]]
-        if self.lengths[holders[0]] < CAPTION_LENGTH:
+        if self.lengths.item(holders[0]) < CAPTION_LENGTH:
             holders = tree.parents[holders[0]], holders[1]
-        stops = (tree.last_runs[at] for at in holders if at == holders[0] or self.kept[at] > _MOSTLY * self.lengths[at])
+        stops = (
+            tree.last_runs[at]
+            for at in holders
+            if at == holders[0] or self.kept.item(at) > _MOSTLY * self.lengths.item(at)
+        )
         return range(tree.starts[first], max(tree.starts[self.body[-1] + 1], *stops))
 
     def is_in_article(self, element: int) -> bool:
@@ -93,12 +105,12 @@ class Placement:
         branch = self._branches.item(element)
         holder = tree.parents[branch]
         is_amid = self.body[0] <= block <= self.body[-1]
-        is_in_text = self.kept[holder] > _MOSTLY * (self.lengths[holder] - self.lengths[branch])
+        is_in_text = self.kept.item(holder) > _MOSTLY * (self.lengths.item(holder) - self.lengths.item(branch))
         if self.page_type == "hub":
             return (
                 bool(is_in_text)
                 and not region & NOISE
-                and self.lengths[branch] < CAPTION_LENGTH * len(self.pictures_in(branch))
+                and self.lengths.item(branch) < CAPTION_LENGTH * len(self.pictures_in(branch))
             )
         if self._is_teaser(element, branch):
             return False
@@ -115,7 +127,7 @@ class Placement:
 
     def _is_bare(self, branch: int) -> bool:
         """Whether it has no more text than captions would be."""
-        return bool(self.lengths[branch] <= CAPTION_LENGTH * len(self.pictures_in(branch)))
+        return bool(self.lengths.item(branch) <= CAPTION_LENGTH * len(self.pictures_in(branch)))
 
     def _is_close(self, block: int) -> bool:
         """Whether no more text than a caption lies between the block and the body."""
@@ -131,7 +143,9 @@ class Placement:
             return False
         tree = self.tree
         holder = next((at for at in tree.lineage(self.headline) if at <= element < tree.ends[at]), 0)
-        return bool(self.lengths[holder] - self.kept[holder] < 2 * CAPTION_LENGTH) and not self.destination(element)
+        return bool(self.lengths.item(holder) - self.kept.item(holder) < 2 * CAPTION_LENGTH) and not self.destination(
+            element
+        )
 
     def destination(self, element: int) -> str:
         """The address of the link around an element, if that leads to another page, and not to a picture's file."""
@@ -153,20 +167,20 @@ class Placement:
         """Whether it stands with a link to another page, whose headline was not kept."""
         tree = self.tree
         holder = element
-        while holder != branch and not self.lengths[holder]:
+        while holder != branch and not self.lengths.item(holder):
             holder = tree.parents[holder]
-        if not self.lengths[holder]:
+        if not self.lengths.item(holder):
             return False
         inside = range(holder, min(tree.ends[holder], holder + _TEASER_ELEMENTS))
         address = self.destination(element)
         headings = tree.enclosing(*HEADINGS)
-        if any(headings[at] and self.links[at] and self.lengths[at] for at in inside):
+        if any(headings[at] and self.links[at] and self.lengths.item(at) for at in inside):
             return True
         has_caption = any(tree.tags[at] == "figcaption" or tree.names[at] & Name.CREDIT for at in inside)
         if not address or has_caption:
             return False
         links = [self.links[element], *(at for at in inside if tree.tags[at] == "a")]
-        return any(self.lengths[at] > _HEADLINE_LENGTH and tree.get(at, "href") == address for at in links)
+        return any(self.lengths.item(at) > _HEADLINE_LENGTH and tree.get(at, "href") == address for at in links)
 
 
 def laid_out(tree: Tree, element: int, what: str) -> list[int]:
@@ -175,7 +189,9 @@ def laid_out(tree: Tree, element: int, what: str) -> list[int]:
     A picture's "box" is x0, y0, x1 and y1 in CSS pixels. The "text" of an element is the box around its own text,
     then its font's size and weight, and 1 if it is italic.
     """
-    stated = tree.get(element, f"{NODE_ATTRIBUTE}-{what}").split()
+    if not tree.has_attribute(attribute := _LAYOUT[what]):
+        return []
+    stated = tree.get(element, attribute).split()
     is_whole = len(stated) == {"box": 4, "text": 7}[what] and all(
         len(number) < 10 and number.removeprefix("-").isdecimal() for number in stated
     )
@@ -186,6 +202,11 @@ def size_of(tree: Tree, element: int) -> tuple[int, int] | None:
     """As it is laid out, or else as it is declared. A side that is not known is 0."""
     if box := laid_out(tree, element, "box"):
         return box[2] - box[0], box[3] - box[1]
-    width, height = (tree.get(element, name).removesuffix("px") for name in ("width", "height"))
-    sides = tuple(int(side) if side.isdecimal() and len(side) < 6 else 0 for side in (width, height))
-    return (sides[0], sides[1]) if any(sides) else None
+    attributes = tree.attributes[element]
+    sides = _side(attributes.get("width", "")), _side(attributes.get("height", ""))
+    return sides if any(sides) else None
+
+
+def _side(stated: str) -> int:
+    stated = stated.removesuffix("px")
+    return int(stated) if stated.isdecimal() and len(stated) < 6 else 0

@@ -2,14 +2,15 @@
 
 import re
 from collections import Counter
+from itertools import filterfalse
 
-from imgfilter.text.words import words
+from imgfilter.text.words import is_spaced, words
 
 KEYWORDS = 10
 TITLE_WEIGHT = 3
 ABSTRACT_LENGTH = 300
 _PARAGRAPH_BYTES = 80  # shorter blocks are headings and bylines
-_SAMPLE = 100_000  # characters; a longer text says nothing new about its subject
+_SAMPLE = 30_000  # characters; a longer text says nothing new about its subject
 
 _STOP_WORDS = """about above after again against all also always among and another any are aren around back because been
     before being below between both but came can cannot come could couldn did didn does doesn doing don done down during
@@ -26,14 +27,28 @@ _STOP_WORDS = """about above after again against all also always among and anoth
     认为 还是 还有 这个 这些 这么 这是 这样 这种 这里 进行 通过 那么 那个 那些 需要 非常 觉得 成为 作为 包括
     关于"""
 _STOPS = frozenset(_STOP_WORDS.split())
+_STOP_BYTES = frozenset(word.encode() for word in _STOPS)
+_SEPARATORS = bytes(code if code > 127 or chr(code).isalnum() or chr(code) in "+#" else 32 for code in range(256))
+_FREQUENT_PIECES = 6 * KEYWORDS
 
 
 def keywords_of(title: str, text: str) -> list[str]:
     """The most frequent words that mean something, in lower case and in the page's own script."""
-    counts = Counter(words(title, simplify=False) * TITLE_WEIGHT + words(text[:_SAMPLE], simplify=False))
+    sample = text[:_SAMPLE]
+    counts = Counter(words(title, simplify=False) * TITLE_WEIGHT)
+    if is_spaced(sample):
+        # Cutting at white space and punctuation is far quicker than `words`, which then reads only the frequent pieces.
+        pieces = Counter(filterfalse(_STOP_BYTES.__contains__, sample.lower().encode().translate(_SEPARATORS).split()))
+        for piece, count in pieces.most_common(_FREQUENT_PIECES):
+            for word in [piece.decode()] if piece.isalnum() else words(piece.decode(), simplify=False):
+                counts[word] += count
+    else:
+        counts.update(words(sample, simplify=False))
     found: list[str] = []
     for word, _ in counts.most_common():
-        if len(word) > 1 and not (word in _STOPS or word.isdigit() or _STOPS.issuperset(words(word))):
+        if len(word) > 1 and not (
+            word in _STOPS or word.isdigit() or (not word.isascii() and _STOPS.issuperset(words(word)))
+        ):
             found.append(word)
             if len(found) == KEYWORDS:
                 break

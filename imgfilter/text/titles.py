@@ -10,6 +10,7 @@ from imgfilter.text.words import GAP, tokens
 
 _SEPARATOR = re.compile(r"\s+[-–—·•»/]+\s+|\s*(?:[|｜_]|::|--|——)\s*|(?<=[\u4e00-\u9fff])[-－—](?=\D)")
 _MOST_RUNS = 50  # an unclosed heading holds the rest of the page
+_LABEL_LENGTH = 20  # characters that a label such as "[edit]" may add
 _BEFORE_BODY, _INTO_BODY = 20, 8  # blocks between a headline and the body's start
 
 # A heading's likeness to the titles counts from 0 to 1, and these add to it.
@@ -47,8 +48,17 @@ def _best_heading(
     def names_site(heading: int) -> bool:
         return any(is_home(tree.get(anchors[tree.owners[run]], "href")) for run in tree.runs_in(heading))
 
-    short = (at for at in tree.find("h1", "h2", "h3") if len(tree.runs_in(at)) < _MOST_RUNS and not names_site(at))
-    headings = {at: words for at in short if (words := _words(tree.text_in(at))) and words not in sites}
+    # A heading below the first level must be much like a title, so its length tells whether it is worth reading.
+    least, most = (
+        (0, 0) if not forms else (min(map(_letters, forms)) / 2, 3 * max(map(_letters, forms)) + _LABEL_LENGTH)
+    )
+    short = (at for at in tree.find("h1", "h2", "h3") if len(tree.runs_in(at)) < _MOST_RUNS)
+    texts = {at: tree.text_in(at) for at in short if tree.tags[at] == "h1" or least <= tree.length_of(at) <= most}
+    known = frozenset[str]().union(*forms)
+    texts = {at: text for at, text in texts.items() if tree.tags[at] == "h1" or _may_be_like(text, known)}
+    headings = {
+        at: words for at, text in texts.items() if (words := _words(text)) and words not in sites and not names_site(at)
+    }
     kept, start = set(body), body[0] if body else 0
     kept_firsts = [at for at in headings if tree.tags[at] == "h1" and kept.intersection(tree.blocks_in(at))]
 
@@ -63,6 +73,16 @@ def _best_heading(
 
     best = max(headings, key=score, default=None)
     return best if best is not None and score(best) >= _LEAST_SCORE else None
+
+
+def _letters(words: frozenset[str]) -> int:
+    return sum(map(len, words))
+
+
+def _may_be_like(text: str, known: frozenset[str]) -> bool:
+    """A quick test, which fails only for plain text of which under a third of the words are known."""
+    words = text.lower().split()
+    return not text.isascii() or 3 * sum(word in known or not word.isalnum() for word in words) >= len(words)
 
 
 def _own_part(parts: Sequence[str], site: str) -> str:

@@ -9,7 +9,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from imgfilter.model import NODE_ATTRIBUTE
-from imgfilter.text.document import Document, Indices, Markup, Mask
+from imgfilter.text.document import Document, Indices, Mask
 from imgfilter.text.vocabulary import HEADINGS as HEADINGS
 from imgfilter.text.words import UNSPACED, is_spaced
 
@@ -69,8 +69,8 @@ class Meanings:
 
     formulas: dict[int, Formula] = field(default_factory=dict)
     footnotes: dict[int, Footnote] = field(default_factory=dict)
-    scripts: set[int] = field(default_factory=set)
-    """Superscripts and subscripts."""
+    scripts: dict[int, str] = field(default_factory=dict)
+    """Each is a "sup" or a "sub"."""
     struck: list[int] = field(default_factory=list)
     slides: set[int] = field(default_factory=set)
     """Those of a carousel's slides that the page hides."""
@@ -79,8 +79,10 @@ class Meanings:
 class Tree(Document):
     """The page as it is shown. Hidden elements keep their numbers, but have no runs. Each listing is a `<pre>`."""
 
-    def __init__(self, markup: Markup, flow: Flow, meanings: Meanings) -> None:
-        super().__init__(markup)
+    def __init__(self, document: Document, flow: Flow, meanings: Meanings) -> None:
+        vars(self).update(vars(document))  # with all that it has worked out so far
+        vars(self).pop("tags", None)  # listings have become <pre> since
+        self._enclosing = {}
         self.flow, self.meanings = flow, meanings
 
     def __len__(self) -> int:
@@ -123,6 +125,10 @@ class Tree(Document):
         return self.flow.last_runs.tolist()  # type: ignore[no-any-return]
 
     @cached_property
+    def listings(self) -> set[int]:
+        return set(self.find_all("pre"))
+
+    @cached_property
     def nodes(self) -> dict[int, int]:
         """The elements of a rendered page, by their number in its layout."""
         return {int(number): at for at, number in self.values_of(NODE_ATTRIBUTE) if re.fullmatch(r"\d{1,9}", number)}
@@ -131,9 +137,9 @@ class Tree(Document):
         return self.texts_of([block])[0]
 
     def texts_of(self, blocks: Iterable[int]) -> list[str]:
-        text, edges, starts, boxes, tags = self.flow.text, self.edges, self.starts, self.boxes, self.tags
+        text, edges, starts, boxes, listings = self.flow.text, self.edges, self.starts, self.boxes, self.listings
         return [
-            (verbatim if tags[boxes[block]] == "pre" else tidy)(text[edges[starts[block]] : edges[starts[block + 1]]])
+            (verbatim if boxes[block] in listings else tidy)(text[edges[starts[block]] : edges[starts[block + 1]]])
             for block in blocks
         ]
 

@@ -22,7 +22,7 @@ NAMING_ATTRIBUTES = "class id role itemprop data-testid aria-hidden aria-label r
 TEX_ATTRIBUTES = "data-latex data-tex data-math data-formula"
 BACKGROUND_ATTRIBUTES = f"""{NODE_ATTRIBUTE}-background data-bg data-background data-background-image data-bg-image
     data-setbg"""
-_OTHER_ATTRIBUTES = f"hidden style name {NODE_ATTRIBUTE}"
+_OTHER_ATTRIBUTES = f"hidden style name {NODE_ATTRIBUTE} itemtype {NODE_ATTRIBUTE}-box {NODE_ATTRIBUTE}-text"
 
 _KNOWN = (BOX_TAGS, OPAQUE_TAGS, UNSEEN_TAGS, LABEL_TAGS, VOID_TAGS, _OTHER_TAGS)
 _KNOWN_ATTRIBUTES = (NAMING_ATTRIBUTES, TEX_ATTRIBUTES, BACKGROUND_ATTRIBUTES, _OTHER_ATTRIBUTES)
@@ -71,6 +71,20 @@ class Name(IntEnum):
     """For screen readers only."""
     PLACEHOLDER = 1 << 30
     COMMENT = 1 << 31
+    REVIEW = 1 << 32
+    DESCRIPTION = 1 << 33
+    CARD = 1 << 34
+    FILTER = 1 << 35
+    CHECKOUT = 1 << 36
+    PRODUCT = 1 << 37
+    BREADCRUMB = 1 << 39
+    SIDEBAR = 1 << 40
+    CONCEALED = 1 << 41
+    """A style sheet may hide it, at least on some screens."""
+    SIDE_NOTE = 1 << 42
+    """In a card, a text other than its title."""
+    STATED = 1 << 38
+    """A fact that the cleaner took from the page's JSON-LD."""
 
 
 # A word with a hyphen is two words in a row, however the page joins them: "tab-pane", "tab_pane" or "tabPane".
@@ -114,5 +128,18 @@ WORDS = {
     Name.AUTHOR: "author authors byline",
     Name.SPOKEN: "sr-only visually-hidden visuallyhidden screen-reader offscreen",
     Name.COMMENT: "comment comments commenter reply replies testimonial testimonials user profile member",
+    Name.REVIEW: "review reviews rating ratings testimonial testimonials qa ugc yotpo jdgm okendo bazaarvoice stamped",
+    Name.DESCRIPTION: """description desc specs spec specification specifications details features overview ingredients
+        rte highlights""",
+    Name.CARD: "card cards tile tiles teaser result results listing",
+    Name.FILTER: "filter filters facet facets refinement refinements sort sorting",
+    Name.CHECKOUT: "cart basket checkout shipping delivery returns payment financing variant variants swatch swatches",
+    Name.PRODUCT: "product pdp",
+    Name.STATED: "imgfilter-stated",
+    Name.BREADCRUMB: "breadcrumb breadcrumbs crumb crumbs",
+    Name.SIDEBAR: "sidebar side-bar aside complementary",
+    Name.CONCEALED: "hidden hide d-none invisible mobile",
+    Name.SIDE_NOTE: """btn button badge tags categories label date time meta kicker eyebrow rating count subtitle
+        sub-title desc description intro summary""",
     Name.PLACEHOLDER: "placeholder blur blurred lqip",
 }

@@ -6,7 +6,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from imgfilter_kernels.compiler import inlined, kernel
+from imgfilter_kernels.compiler import bare_kernel, inlined
 from imgfilter_kernels.html import ELEMENT, TEXT_START, TEXT_STOP, Codes, Ints
 
 # How an element is shown. One with none of these bits is inline.
@@ -39,26 +39,24 @@ def _add_piece(pieces: Ints, count: int, owner: int, box: int, start: int, stop:
 
 
 @inlined
-def _is_indentation(codes: Codes, at: int, stop: int) -> bool:
-    """Whether the text is only white space with a line break, as stands between two tags of the source."""
-    has_newline = False
+def _is_blank(codes: Codes, at: int, stop: int) -> bool:
     while at < stop and codes[at] <= _SPACE:
-        has_newline |= codes[at] == _NEWLINE
         at += 1
-    return has_newline and at == stop
+    return at == stop
 
 
-@kernel
+@bare_kernel
 def list_pieces(
     codes: Codes, events: Ints, parents: Ints, shown_as: Ints, replacements: Ints, pieces: Ints, spans: Ints
 ) -> int:
     """Fill `pieces`, which has five rows and two columns for each event, and return how many there are.
 
     `shown_as` has each element's bits, and `replacements` the start and stop in `codes` of a REPLACED one's text. The
-    rows of `spans` get how many pieces precede each element's start and its end, and 1 if the element is shown.
+    rows of `spans` get how many pieces precede each element's start and its end, and 1 if the element is shown. Its
+    fourth row is for the kernel's own use.
     """
     count = owner = box = skipped = listing = closed = pending = 0
-    outer_boxes = np.empty(len(parents), np.int64)
+    outer_boxes = spans[3]
     for event in range(events.shape[1]):
         element, is_start = abs(events[ELEMENT, event]), events[ELEMENT, event] > 0
         bits, start, stop = shown_as[element], events[TEXT_START, event], events[TEXT_STOP, event]
@@ -94,8 +92,8 @@ def list_pieces(
             pending, closed = bits & APART, 0
         if listing and start < stop:
             following = shown_as[abs(events[ELEMENT, min(event + 1, events.shape[1] - 1)])]
-            if shown_as[element] & following & BOX and _is_indentation(codes, start, stop):
-                continue
+            if shown_as[element] & following & BOX and _is_blank(codes, start, stop):
+                continue  # it only indents the source
             start += bits & BREAK != 0 and codes[start] == _NEWLINE  # the source repeats the <br>
         if start < stop and not skipped:
             count = _add_piece(pieces, count, owner, box, start, stop, pending | mode)
@@ -154,7 +152,7 @@ def _are_two_words(last: int, first: int) -> bool:
     return (starts_word or (is_number and ord("a") <= first <= ord("z"))) and (is_number or 97 <= last | 32 <= 122)
 
 
-@kernel
+@bare_kernel
 def write_runs(
     codes: Codes, kinds: NDArray[np.uint8], pieces: Ints, text: Codes, runs: Ints, blocks: Ints, runs_before: Ints
 ) -> tuple[int, int]:

@@ -9,7 +9,7 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from imgfilter_kernels.compiler import inlined, kernel
+from imgfilter_kernels.compiler import bare_kernel, inlined
 
 Codes: TypeAlias = NDArray[np.uint32]
 Ints: TypeAlias = NDArray[np.int64]
@@ -21,7 +21,8 @@ TAG, PARENT, END, START, INNER_START, INNER_STOP, _HASH = range(7)
 OWNER, NAME, VALUE_START, VALUE_STOP = range(4)
 ELEMENT, TEXT_START, TEXT_STOP = range(3)
 
-_LESS, _GREATER, _SLASH, _QUOTE, _EQUALS, _BANG, _QUESTION, _DASH, _SPACE = b'<>/"=!?- '
+# As numpy's integers, since numba compiles a function anew for each plain constant that it is given.
+_LESS, _GREATER, _SLASH, _QUOTE, _EQUALS, _BANG, _QUESTION, _DASH, _SPACE = np.frombuffer(b'<>/"=!?- ', np.uint8)
 
 
 @inlined
@@ -91,7 +92,31 @@ def _read_attributes(codes: Codes, at: int, names: Ints, element: int, table: In
     return at, count
 
 
-@kernel
+@bare_kernel
+def count_tags(codes: Codes) -> tuple[int, int]:
+    """How often "<" and the quotation mark occur."""
+    tags = quotes = 0
+    for at in range(np.uint64(len(codes))):
+        tags += codes[at] == _LESS
+        quotes += codes[at] == _QUOTE
+    return tags, quotes
+
+
+@bare_kernel
+def count_styling_tags(data: NDArray[np.uint8]) -> tuple[int, int]:
+    """In any HTML, how often "<" occurs, and at most how many of those start <b>, <em>, <font> or their like."""
+    tags = styling = 0
+    for at in range(np.uint64(max(len(data) - 2, 0))):
+        is_tag, first, second = data[at] == _LESS, data[at + np.uint64(1)] | 32, data[at + np.uint64(2)] | 32
+        is_other = (
+            (first == _SLASH) | (first == ord("d")) | (first == ord("a")) | (first == ord("l")) | (second == ord("p"))
+        )
+        tags += is_tag
+        styling += is_tag & ~is_other
+    return tags, styling
+
+
+@bare_kernel
 def scan_html(
     codes: Codes, names: Ints, contents: Ints, elements: Ints, attributes: Ints, events: Ints
 ) -> tuple[int, int, int]:

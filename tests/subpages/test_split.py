@@ -191,5 +191,6 @@ def test_accuracy():
     from training.segments import marked_pages
 
     row = next(accuracy(list(marked_pages(CORPUS))))
-    assert float(row[1]) >= 0.75
+    assert float(row[1]) >= 0.77
+    assert float(row[4]) >= 0.995
     assert float(row[-1].rstrip("%")) >= 90

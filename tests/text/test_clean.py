@@ -9,38 +9,7 @@ from selectolax.lexbor import LexborHTMLParser
 
 from imgfilter import InputError, clean
 from imgfilter.text import ParsedArticle
-
-PROSE = [
-    "The harbour reopened on Monday after a winter of repairs, and the first boats came in before dawn.",
-    "Engineers replaced two hundred metres of the sea wall, which storms had cracked in three places.",
-    "Fishermen say that the deeper harbour channel will let them land their catch at any state of the tide.",
-]
-CHINESE = [
-    "经过一个冬天的维修，港口于周一重新开放，第一批渔船在天亮之前就已经驶入码头。",
-    "工程人员更换了两百米长的防波堤，去年的几场风暴曾使堤身出现三处裂缝。",
-    "渔民表示，港口航道加深以后，无论涨潮还是落潮，他们都可以随时靠岸卸货。",
-]
-URL = "https://news.example/local/harbour.html"
-
-
-def paragraphs(texts):
-    return "".join(f"<p>{text}</p>" for text in texts)
-
-
-def page(main, head="<title>Harbour reopens - Coast Daily</title>"):
-    return f"""<html><head>{head}</head><body>
-    <header><a href="/"><img data-imgfilter=1 src="/mark.png"></a>
-      <nav><ul><li><a href="/">Home</a><li><a href="/sport">Sport</a><li><a href="/food">Recipes</a></ul></nav></header>
-    <main>{main}</main>
-    <aside><h3>Most read</h3><ul><li><a href="/1"><img data-imgfilter=2 src="t.jpg">Ten ways to cook a turnip</a>
-      <li><a href="/2">Mayor opens the new car park</a></ul></aside>
-    <footer><p>© 2024 Coast Daily. All rights reserved.</p></footer></body></html>"""
-
-
-def story(extra="", lead=""):
-    return page(
-        f"<article><h1>Harbour reopens</h1>{lead}{paragraphs(PROSE[:2])}{extra}{paragraphs(PROSE[2:])}</article>"
-    )
+from tests.text.pages import CHINESE, PROSE, URL, page, paragraphs, story
 
 
 def test_an_article_keeps_its_body_and_no_noise():
@@ -207,9 +176,9 @@ def test_roles_and_captions():
         <img data-imgfilter=6 src=c.png width=16 height=16>
         <div><img data-imgfilter=7 src=d.jpg alt="The port's logo"><p class=wp-caption-text>Repainted</p></div>"""
     article = clean(story(extra, lead).replace("<body>", "<body class='has-sidebar ads'>"), URL)
-    roles = ["logo", "decoration", "content", "content", "advertisement", "icon", "content", "decoration"]
-    assert [article.role_of(node) for node in range(1, 9)] == roles
-    assert [article.caption_of(node) for node in (3, 4, 7)] == ["The new wall", None, "Repainted"]
+    roles = ["logo", "decoration", "content", "content", "advertisement", "icon", "content"]
+    assert [article.picture_at(node).role for node in range(1, 8)] == roles
+    assert [article.picture_at(node).caption for node in (3, 4, 7)] == ["The new wall", None, "Repainted"]
 
 
 @pytest.mark.parametrize("tag", ["div", "b", "blockquote", "ul><li", "table><tr><td", "h1><div"])
@@ -379,7 +348,7 @@ def test_a_blogs_front_page_is_a_hub_whose_pictures_are_content():
     extra = "<div><a href=/w><img data-imgfilter=3 src=w.jpg></a></div><img data-imgfilter=4 src=sale-728x90.png>"
     article = clean(page(f"{posts}{extra}"), URL)
     assert (article.page_type, len(article.links)) == ("hub", 7)
-    assert [article.role_of(node) for node in range(1, 5)] == ["logo", "content", "content", "advertisement"]
+    assert [article.picture_at(node).role for node in range(1, 5)] == ["logo", "content", "content", "advertisement"]
 
 
 @pytest.mark.parametrize(

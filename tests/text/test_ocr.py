@@ -18,7 +18,7 @@ def screenshot(lines, size=(700, 200), font=None, paper="white", ink="black"):
 
 def read(pixels):
     pytest.importorskip("rapidocr")
-    return ocr.read_text(pixels, find_text(pixels))
+    return ocr.read_text(pixels, find_text(pixels)).text
 
 
 @pytest.mark.parametrize(("paper", "ink"), [("white", "black"), ("#123", "#ccc")])

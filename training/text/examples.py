@@ -13,9 +13,9 @@ from urllib.parse import urlsplit
 
 import numpy as np
 
-from imgfilter.text.document import Mask
+from imgfilter.text.document import Floats, Mask
 from imgfilter.text.features import Features
-from imgfilter.text.measures import Floats, Measures
+from imgfilter.text.measures import Measures
 from imgfilter.text.parsing import parse
 from imgfilter.text.tree import Tree
 from training.text.labels import label_blocks
@@ -26,6 +26,7 @@ LEAST_COVERAGE = 0.5  # a page that shows less of its label than this teaches no
 SHORTENED = {"article": 0.2, "forum": 0.8}  # the share of pages that also get a shortened copy
 FOREIGN = 0.3  # the share that also get a copy in a script that the lexicon cannot read
 NAMELESS = 0.3  # the share of those whose class names say nothing either
+WEIGHTS = {"product": 4, "collection": 2, "listing": 2}  # the corpus has few of these, and they are the hardest
 MADE_UP = 150  # pages in each language
 
 _TEXT_OR_META = re.compile(r'(?<=>)[^<]+|(?<= content=")[^"]+')
@@ -38,7 +39,17 @@ class Example:
     page_type: str
     features: Features
     labels: Floats
+    """For each block, the share of it that is in the body."""
     is_foreign: bool = False
+
+    @property
+    def weight(self) -> int:
+        return 1 if self.is_foreign else WEIGHTS.get(self.page_type, 1)
+
+    @property
+    def unit_labels(self) -> Floats:
+        features = self.features
+        return np.add.reduceat(self.labels * features.page.sizes, features.scopes.firsts) / features.sizes
 
 
 def read_pages(corpus: Path, name: str = "articles") -> list[dict[str, Any]]:
@@ -111,8 +122,7 @@ def _foreign(text: str) -> str:
 
 def _without(tree: Tree, measures: Measures, unwanted: Mask) -> tuple[str, Mask]:
     """The HTML less the elements that hold only unwanted blocks, and which blocks are left."""
-    held = measures.gather(np.stack([unwanted, ~unwanted], axis=1).astype(np.float32))
-    is_cut = (held[:, 0] > 0) & (held[:, 1] == 0)
+    is_cut = (measures.gather(unwanted) > 0) & (measures.gather(~unwanted) == 0)
     html, parts, start = tree.markup.html, [], 0
     for element in np.flatnonzero(is_cut & ~is_cut[tree.elements.parents]):
         parts.append(html[start : tree.elements.starts[element]] + "<hr>")

@@ -5,45 +5,46 @@ from itertools import groupby
 
 import numpy as np
 
-from imgfilter.learned.forest import Forest
-from imgfilter.text.features import ARTICLE, CONTRAST, FORUM, LISTING, NAME, PRODUCT, SLOTS
-from imgfilter.text.measures import Floats
-from imgfilter.text.scorer import LEXICON_STEP, Scorer
-from training.boosting import fit_forest
+from imgfilter.text.arrays import nearest_marked
+from imgfilter.text.features import COLUMN, SLOTS, Lexicon
+from imgfilter.text.hashing import words_of
+from imgfilter.text.scorer import Scorer
 from training.text.examples import Example
 from training.text.network import fit_network
 
 LEXICON_FOLDS = 6
 LEAST_SITES = 3  # a word of fewer sites says more about those sites than about pages
 PRIOR_SITES = 6  # each word's score is shrunk as if this many more sites had found it neutral
-ROWS_PER_PAGE = 70
-SETTINGS = {"learning_rate": 0.08, "feature_fraction": 0.25, "min_data_in_leaf": 60, "lambda_l2": 30, "max_bin": 63}
-TREES, DEPTH, NETWORKS = 200, 6, 2
-_PAGE_TYPES = {FORUM: ["forum"], ARTICLE: ["article"], LISTING: ["listing", "collection"], PRODUCT: ["product"]}
+NETWORKS = 2
+_PAGE_TYPES = {"forum": ["forum"], "article": ["article"], "listing": ["listing", "collection"], "product": ["product"]}
+_SHOP_TYPES = "product", "collection"
+_LISTED_WORDS = {"personal": "I me my 我", "years": "2000"}  # all numbers of one length hash alike
 
 
 def _votes(example: Example) -> tuple[np.ndarray, np.ndarray]:
     """The lexicon's cells that a page touches, and a vote from -1 to 1 for each."""
-    page, labels = example.features.page, example.labels
-    held = page.gather(np.stack([labels * page.sizes, page.sizes], axis=1))
-    has_text = held[:, 1] > 0
-    shares = held[:, 0] / np.maximum(held[:, 1], 1e-6)
-    for element in np.flatnonzero(~has_text):  # an inline element shares its box's fate
-        shares[element] = shares[page.parents[element]]
-    voters = has_text.copy()
-    voters[page.owners] = True
-    around = shares[page.parents[example.features.outermost]]
-    cells, votes = [], []
-    for row, (slots, owners) in enumerate(example.features.keys()):
-        if row in _PAGE_TYPES:
-            cells.append(row * SLOTS + slots)
-            votes.append(np.full(len(slots), float(example.page_type in _PAGE_TYPES[row])))
-            continue
-        scores = {NAME: 2 * shares - 1, CONTRAST: shares - around}.get(row, 2 * labels - 1)
-        counted = voters[owners] if row in (NAME, CONTRAST) else slice(None)
-        cells.append(row * SLOTS + slots[counted])
-        votes.append(scores[owners][counted])
-    return np.concatenate(cells), np.concatenate(votes)
+    features, labels = example.features, example.labels
+    page, owners = features.page, features.name_owners
+    words = page.gather(page.sizes)
+    shares = page.gather(labels * page.sizes) / np.maximum(words, 1e-6)
+    shares = shares[nearest_marked(page.parents, words > 0)]  # an inline element shares its box's fate
+    contrasts = shares - shares[page.parents[features.scopes.outermost]]
+    is_voter = words > 0
+    is_voter[page.owners] = True
+    names, owners = features.name_words[is_voter[owners]], owners[is_voter[owners]]
+    ballots = {
+        "name": (names, 2 * shares[owners] - 1),
+        "contrast": (names, contrasts[owners]),
+        "wording": (page.words, 2 * labels[page.word_blocks] - 1),
+        "phrase": (page.phrases, 2 * labels - 1),
+        "opening": (page.openings, 2 * labels - 1),
+    }
+    if example.page_type in _SHOP_TYPES:
+        ballots |= {f"shop_{column}": ballots[column] for column in ("contrast", "wording", "phrase")}
+    for column, kinds in _PAGE_TYPES.items():
+        ballots[column] = features.signs, np.full(len(features.signs), float(example.page_type in kinds))
+    cells = [COLUMN[column] * SLOTS + hashes % SLOTS for column, (hashes, _) in ballots.items()]
+    return np.concatenate(cells), np.concatenate([votes for _, votes in ballots.values()])
 
 
 def _site_votes(examples: Sequence[Example]) -> tuple[np.ndarray, np.ndarray]:
@@ -53,28 +54,18 @@ def _site_votes(examples: Sequence[Example]) -> tuple[np.ndarray, np.ndarray]:
     return distinct, np.bincount(which, votes) / counts
 
 
-def _lexicon(sites: Sequence[tuple[np.ndarray, np.ndarray]]) -> Floats:
+def _lexicon(sites: Sequence[tuple[np.ndarray, np.ndarray]]) -> Lexicon:
     cells, votes = map(np.concatenate, zip(*sites, strict=True))
     rows = cells // SLOTS
-    size = (rows.max() + 1) * SLOTS
+    size = len(COLUMN) * SLOTS
     counts = np.bincount(cells, minlength=size)
-    means = np.bincount(rows, votes) / np.bincount(rows)
+    means = np.bincount(rows, votes) / np.maximum(np.bincount(rows), 1)
     scores = np.bincount(cells, votes - means[rows], size) / (counts + PRIOR_SITES) * (counts >= LEAST_SITES)
-    return (np.rint(np.clip(scores / 1.5, -1, 1) / LEXICON_STEP) * LEXICON_STEP).astype(np.float32).reshape(-1, SLOTS)
-
-
-def _fit_trees(examples: Sequence[Example], tables: Sequence[Floats]) -> Forest:
-    """Pages weigh alike, and blocks by their length. Light blocks are sampled, to save time."""
-    random = np.random.default_rng(0)
-    rows, labels, weights = [], [], []
-    for example, table in zip(examples, tables, strict=True):
-        sizes = example.features.page.sizes + 2
-        weight = sizes / max(sizes @ example.labels, 0.1 * sizes.sum()) * ROWS_PER_PAGE
-        chosen = random.random(len(weight)) < weight
-        rows.append(table[chosen])
-        labels.append(example.labels[chosen])
-        weights.append(np.maximum(weight[chosen], 1))
-    return fit_forest(*map(np.concatenate, (rows, labels, weights)), trees=TREES, depth=DEPTH, **SETTINGS)
+    lexicon = np.rint(127 * np.clip(scores / 1.5, -1, 1)).astype(np.int8).reshape(-1, SLOTS).T.copy()
+    lexicon[:, COLUMN["known"]] = 127 * (lexicon[:, COLUMN["wording"]] != 0)
+    for column, words in _LISTED_WORDS.items():
+        lexicon[words_of([words]).hashes % SLOTS, COLUMN[column]] = 127
+    return lexicon
 
 
 def fit_scorer(examples: Sequence[Example]) -> Scorer:
@@ -88,4 +79,4 @@ def fit_scorer(examples: Sequence[Example]) -> Scorer:
     ]
     tables = [example.features.rows(lexicons[fold]) for example, fold in zip(examples, folds, strict=True)]
     networks = [fit_network(examples, tables, seed) for seed in range(NETWORKS)]
-    return Scorer(_lexicon(votes), _fit_trees(examples, tables), networks)
+    return Scorer(_lexicon(votes), networks)

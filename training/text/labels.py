@@ -6,7 +6,7 @@ from itertools import groupby
 
 import numpy as np
 
-from imgfilter.text.measures import Floats
+from imgfilter.text.document import Floats
 from imgfilter.text.words import GAP, tokens
 
 SHINGLE = 4

@@ -6,39 +6,46 @@ from functools import partial
 import numpy as np
 import torch
 
-from imgfilter.text.measures import Floats
-from imgfilter.text.network import ROUNDS, Network, forward, squash
+from imgfilter.text.document import Floats
+from imgfilter.text.network import ROUNDS, Network, forward, is_rectified, squash
 from training.text.examples import Example
 
 WIDTH, MESSAGE = 64, 16
 EPOCHS, PAGES_PER_STEP, BLOCKS_PER_PAGE = 9, 8, 300
 LEARNING_RATE, WEIGHT_DECAY = 4e-3, 0.08
-DROPOUT = 0.2  # of features, for a whole page at once: a page's blocks are too alike for noise on each to matter
+PAGE_TYPES = "article", "documentation", "service", "forum", "listing", "collection", "product"
+F1_LOSS = 2
+TYPE_LOSS = 0.5  # the network also learns to tell the type of page, on which so much depends
+# A page's features are all shifted, and some dropped, alike for its units, which are too alike for noise on each to
+# matter. This keeps the network from knowing the training sites by heart. The shift is in standard deviations.
+NOISE, DROPOUT = 0.65, 0.1
 
 
 def _initial(features: int, groupings: int) -> dict[str, torch.Tensor]:
-    shapes = {"input": (features, WIDTH), "output": (WIDTH, 1)}
+    shapes = {"input": (features, WIDTH), "output": (WIDTH, 1 + len(PAGE_TYPES))}
     for step in range(ROUNDS):
-        shapes |= {f"say{step}": (WIDTH, MESSAGE), f"keep{step}": (WIDTH, WIDTH)}
-        shapes[f"hear{step}"] = (2 + groupings) * MESSAGE, WIDTH
+        shapes |= {f"send{step}": (WIDTH, MESSAGE), f"update{step}": ((2 + groupings) * MESSAGE + WIDTH, WIDTH)}
     weights = {f"{name}_weight": (2 * torch.rand(shape) - 1) / shape[0] ** 0.5 for name, shape in shapes.items()}
-    weights |= {f"{name}_bias": torch.zeros(shape[1]) for name, shape in shapes.items() if "hear" not in name}
+    weights |= {f"{name}_bias": torch.zeros(shape[1]) for name, shape in shapes.items()}
     return {name: tensor.requires_grad_() for name, tensor in weights.items()}
 
 
 def _layer(weights: dict[str, torch.Tensor], name: str, values: torch.Tensor) -> torch.Tensor:
-    return values @ weights[f"{name}_weight"] + weights.get(f"{name}_bias", 0)
+    sums = values @ weights[f"{name}_weight"] + weights[f"{name}_bias"]
+    return sums.relu() if is_rectified(name) else sums
 
 
 def _sums(values: torch.Tensor, groups: torch.Tensor) -> torch.Tensor:
     return torch.zeros(int(groups.max()) + 1, *values.shape[1:]).index_add(0, groups, values)
 
 
-def context(groups: torch.Tensor, voices: torch.Tensor, said: torch.Tensor) -> torch.Tensor:
+def with_context(
+    groups: torch.Tensor, weights: torch.Tensor, messages: torch.Tensor, state: torch.Tensor
+) -> torch.Tensor:
     """`add_context`, with gradients."""
-    spoken = said * voices[:, None]
-    means = [(_sums(spoken, way) / (_sums(voices, way)[:, None] + 1e-6)).index_select(0, way) for way in groups]
-    return torch.cat([said.roll(1, 0), said.roll(-1, 0), *means], 1)
+    weighted = messages * weights[:, None]
+    means = [(_sums(weighted, way) / (_sums(weights, way)[:, None] + 1e-6)).index_select(0, way) for way in groups]
+    return torch.cat([messages.roll(1, 0), messages.roll(-1, 0), *means, state], 1)
 
 
 def _loss(odds: torch.Tensor, labels: torch.Tensor, sizes: torch.Tensor, pages: torch.Tensor) -> torch.Tensor:
@@ -48,7 +55,7 @@ def _loss(odds: torch.Tensor, labels: torch.Tensor, sizes: torch.Tensor, pages: 
     entropy = torch.nn.functional.binary_cross_entropy_with_logits(odds, labels, weights, reduction="sum")
     kept = odds.sigmoid() * sizes
     f1 = 2 * _sums(kept * labels, pages) / (_sums(kept + labels * sizes, pages) + 1)
-    return entropy / PAGES_PER_STEP - f1.mean()
+    return entropy / PAGES_PER_STEP - F1_LOSS * f1.mean()
 
 
 def fit_network(examples: Sequence[Example], tables: Sequence[Floats], seed: int) -> Network:
@@ -59,28 +66,35 @@ def fit_network(examples: Sequence[Example], tables: Sequence[Floats], seed: int
     mean, spread = sample.mean(axis=0), sample.std(axis=0) + 0.05
     inputs = [(squash(table) - mean) / spread for table in tables]
 
+    labels = [example.unit_labels for example in examples]
+
     def batch(chosen: Sequence[int]) -> list[torch.Tensor]:
         parts, offset = [], 0
         for page, at in enumerate(chosen):
             example, count = examples[at], len(inputs[at])
             rows = np.sort(random.permutation(count)[:BLOCKS_PER_PAGE])
+            shift = NOISE * random.standard_normal(len(mean), np.float32)
             mask = (random.random(len(mean)) > DROPOUT) / np.float32(1 - DROPOUT)
             groups = np.stack([np.unique(way, return_inverse=True)[1] for way in example.features.groups[:, rows]], 1)
-            sizes, pages = example.features.page.sizes[rows], np.full(len(rows), page)
-            parts.append((inputs[at][rows] * mask, groups + offset, example.labels[rows], sizes, pages))
+            sizes, pages = example.features.sizes[rows], np.full(len(rows), page)
+            parts.append(((inputs[at][rows] + shift) * mask, groups + offset, labels[at][rows], sizes, pages))
             offset += len(rows)
         return [torch.from_numpy(np.concatenate(column)) for column in zip(*parts, strict=True)]
 
     weights = _initial(len(mean), len(examples[0].features.groups))
-    order = np.concatenate([random.permutation(len(examples)) for _ in range(EPOCHS)])
+    epoch = np.repeat(np.arange(len(examples)), [example.weight for example in examples])
+    order = np.concatenate([random.permutation(epoch) for _ in range(EPOCHS)])
     steps = np.array_split(order, len(order) // PAGES_PER_STEP)
     optimiser = torch.optim.AdamW(weights.values(), weight_decay=WEIGHT_DECAY, fused=True)
     schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, LEARNING_RATE, len(steps), pct_start=0.15)
     for chosen in steps:
-        rows, groups, labels, sizes, pages = batch(chosen)
-        odds = forward(rows, partial(_layer, weights), partial(context, groups.T.contiguous(), sizes.sqrt()))
+        rows, groups, targets, sizes, pages = batch(chosen)
+        odds = forward(rows, partial(_layer, weights), partial(with_context, groups.T.contiguous(), sizes.sqrt()))
         optimiser.zero_grad()
-        _loss(odds, labels, sizes, pages).backward()
+        types = torch.tensor([PAGE_TYPES.index(examples[at].page_type) for at in chosen])
+        guessed = _sums(odds[:, 1:], pages) / _sums(torch.ones(len(pages), 1), pages)
+        loss = _loss(odds[:, 0], targets, sizes, pages) + TYPE_LOSS * torch.nn.functional.cross_entropy(guessed, types)
+        loss.backward()
         torch.nn.utils.clip_grad_norm_(weights.values(), 1.0)
         optimiser.step()
         schedule.step()

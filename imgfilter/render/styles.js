@@ -1,7 +1,6 @@
-// Loaded after survey.js, this makes a survey's HTML say where each element lies and how it looks, for splitting.
-// imgfilter/subpages/styles.py reads the two attributes, and names the numbers and flags in the same order.
+// Loaded after survey.js, this makes a survey's HTML say where each element lies and how it is styled, for splitting.
+// imgfilter/subpages/styles.py reads the attributes, and names the numbers and flags in the same order.
 
-const LEAST_BACKGROUND = 24; // CSS pixels; a smaller background is a bullet or an ornament
 const EVERYWHERE = [0, 0, Infinity, Infinity];
 const SHOWN_INPUTS = /^(button|submit|reset|text|search|email|url|tel|number|date)$/;
 const [plainTag, plainSurvey] = [startTag, survey];
@@ -50,14 +49,16 @@ startTag = (element, name, extra = "") => {
   const page = { clip: surveyed.view ?? EVERYWHERE, background: 0xffffff };
   const parent = inherited.get(element.parentElement ?? element.parentNode?.host) ?? page;
   const isLoose = position === "absolute" || position === "fixed";
-  const { clip } = isLoose ? (inherited.get(element.offsetParent) ?? page) : parent;
+  const isFolded = element.parentElement?.matches("details:not([open])") && name !== "summary";
+  const clip = isFolded ? NOWHERE : (isLoose && parent.clip !== NOWHERE ? (inherited.get(element.offsetParent) ?? page) : parent).clip;
   const box = visibleBox(element.getBoundingClientRect(), clip);
   const fill = packed(style.backgroundColor);
   const clips = style.overflow !== "visible" && !/^(inline|contents)$/.test(display) && !/^(html|body)$/.test(name);
   const own = { clip: clips ? box : clip, background: fill ?? parent.background };
   inherited.set(element, own);
 
-  const isBlock = !INLINE.test(display);
+  const isInitial = style.float !== "none" && element.childNodes.length === 1 && /^\W?\p{L}$/u.test(element.textContent);
+  const isBlock = !INLINE.test(display) && !isInitial; // a drop cap stays in its word
   const flags = [
     isBlock,
     display.startsWith("inline-"),
@@ -69,19 +70,17 @@ startTag = (element, name, extra = "") => {
     own.background !== parent.background || backgroundImage !== "none",
     backgroundImage !== "none" && /cover|contain/.test(style.backgroundSize),
     isLoose || style.float !== "none",
+    parseFloat(style.textIndent) < -900,
   ].reduce((bits, flag, at) => bits | (flag << at), 0);
   if (!families.has(style.fontFamily)) families.set(style.fontFamily, families.size);
   const font = [Math.round(parseFloat(style.fontSize)) || 0, parseInt(style.fontWeight) || 0, families.get(style.fontFamily)];
-  const look = ` ${surveyed.attribute}-look="${[...box, ...font, packed(style.color) ?? 0, own.background, flags].join(" ")}"`;
+  const computed = ` ${surveyed.attribute}-style="${[...box, ...font, packed(style.color) ?? 0, own.background, flags].join(" ")}"`;
 
   // The style as applied takes the place of the stated one, by which the cleaner would judge boxes and visibility.
   const texts = ` ${surveyed.attribute}-texts="${textBoxes(element, own.clip)}"`;
+  const list = display === "list-item" ? ` ${surveyed.attribute}-list="${escaped(style.listStyleType)}"` : "";
   const facts = `${isBlock ? "display:block;" : ""}${/ style="([^"]*)"/.exec(extra)?.[1] ?? ""}`;
-  const tag = plainTag(element, name, ` style="${facts}"${extra}${look}${texts}`);
-  const words = style.visibility === "visible" && shownWords(element, name);
-  if (words) return `<span${look}>${escaped(words)}</span>${tag}`;
-  // Whatever else paints a picture gets an <img> to stand for it.
-  if (name === "img" || !extra.includes(` ${surveyed.attribute}="`) || /^(i?frame|body)$/.test(element.localName)) return tag;
-  const picture = `<img${extra}${look}>`;
-  return name in KINDS || name === "input" ? picture + tag : tag + (shortSide(box) >= LEAST_BACKGROUND ? picture : "");
+  const tag = plainTag(element, name, ` style="${facts}"${extra}${computed}${texts}${list}`);
+  const words = style.visibility === "visible" && !extra.startsWith(" hidden") && shownWords(element, name);
+  return words ? `<span${computed}>${escaped(words)} </span>${tag}` : tag;
 };

@@ -1,0 +1,143 @@
+"""The headings that start a page's sections. Those of cards, teasers and tabs do not."""
+
+import re
+from collections import defaultdict
+from statistics import fmean
+
+import numpy as np
+
+from imgfilter.subpages.atoms import Atoms
+from imgfilter.subpages.frame import Part
+from imgfilter.subpages.segments import Reading
+from imgfilter.text.context import is_wording
+from imgfilter.text.document import Mask
+from imgfilter.text.tree import HEADINGS, one_line
+from imgfilter.text.vocabulary import Name
+
+LOOKAHEAD = 30  # atoms after a heading, by which it is judged
+
+# In bytes. A linked heading that is longer is the headline of another page.
+_HEADING_BYTES, _LINKED_HEADING_BYTES, _STYLED_HEADING_BYTES = 100, 30, 36
+_LARGE_TEXT = 1.2  # times the size of the text that it heads
+_SMALL_TITLE = 0.7  # times the size of its section's heading
+_BOLD = 600
+_LEAST_ATOMS, _LEAST_CHARACTERS = 3, 150  # under a heading, which needs one of the two, or a card
+_CARD_REACH = 14  # atoms between a heading and its first card: tabs, and a link to more
+_LINE_OVERHANG = 20  # CSS pixels by which a tab may reach below the heading beside it
+_DEEPEST_LEVEL = "h3"
+_PLAIN_NAME = re.compile(r"(?:\d+ )?(?:comments?|responses?|replies|reviews?)|videos?|photos?|gallery|live", re.I)
+_COUNT_OF_RESULTS = re.compile(r"\W*(?:showing )?\d[\d–-]* [a-z\d ]*(?:found|results?|items?)", re.IGNORECASE)
+
+
+class Headings:
+    """`labels` has the text of each atom that starts a section. `is_card` marks the atoms of cards."""
+
+    def __init__(self, atoms: Atoms, is_card: Mask, reading: Reading) -> None:
+        self._atoms, self._is_card, self._sizes = atoms, is_card, atoms.styles.sizes[atoms.owners]
+        places = reading.atoms.argsort()
+        self._parts, self._numbers = reading.parts[places], reading.numbers[places]
+        is_free = (self._parts < Part.MENU) & ~is_card & ~atoms.is_tabular[atoms.owners] & ~atoms.is_listing
+        lines = (is_free & (atoms.characters > 1) & (atoms.characters <= 2 * _HEADING_BYTES)).nonzero()[0].tolist()
+        self._teaser_styles = self._styles_of_teasers(lines)
+        self.labels: dict[int, str] = {}
+        last = -1
+        for atom in lines:
+            if label := self._in_story(atom) if atoms.is_story[atom] else self._on_page(atom, last):
+                self.labels[atom], last = label, atom
+
+    def scope(self, atom: int) -> range:
+        """The atoms of the smallest box that holds a heading and something below it."""
+        holders = map(self._atoms.atoms_in, self._atoms.tree.lineage(int(self._atoms.owners[atom])))
+        return next((own for own in holders if own.stop > atom + 1 and not self._is_bar(atom, own.stop)), range(0))
+
+    def _style(self, atom: int) -> tuple[object, ...]:
+        tree, styles, owner = self._atoms.tree, self._atoms.styles, self._atoms.owners[atom]
+        tag = tree.tags[tree.enclosing(*HEADINGS)[owner]]
+        return tag, styles.sizes[owner], styles.weights[owner], styles.colours[owner], styles.families[owner]
+
+    def _styles_of_teasers(self, lines: list[int]) -> set[tuple[object, ...]]:
+        """The styles in which many lines are long links. A short line in such a style is a teaser's headline too."""
+        atoms, is_headline = self._atoms, defaultdict(list)
+        for atom in lines:
+            is_long = len(atoms.text_of([atom]).encode()) > _LINKED_HEADING_BYTES
+            is_headline[self._style(atom)].append(is_long and atoms.linked[atom] > 0.8 * atoms.characters[atom])
+        return {style for style, marks in is_headline.items() if fmean(marks) > 1 / 3}
+
+    def _in_story(self, atom: int) -> str | None:
+        atoms, tree = self._atoms, self._atoms.tree
+        tagged, text = tree.enclosing(*HEADINGS)[atoms.owners[atom]], one_line(atoms.text_of([atom]))
+        is_styled = atoms.is_heading[atom] and not tree.has_any("h2", "h3") and not text.endswith(":")
+        is_section = tree.tags[tagged] <= _DEEPEST_LEVEL if tagged else is_styled
+        return text if is_section and re.search(r"[^\W\d]", text) else None
+
+    def _on_page(self, atom: int, last: int) -> str | None:
+        """`last` is the heading before it."""
+        atoms, (lead, owner) = self._atoms, self._lead(atom)
+        size, is_marked = len(lead.encode()), atoms.is_heading[atom]
+        is_name = (is_wording(lead) or (is_marked and _PLAIN_NAME.fullmatch(lead))) and not _COUNT_OF_RESULTS.match(
+            lead
+        )
+        if not is_name or size > (_HEADING_BYTES if is_marked else _STYLED_HEADING_BYTES):
+            return None
+        if (self._style(atom) in self._teaser_styles and atoms.linked[atom]) or self._is_subordinate(atom, last):
+            return None
+        under = self._under(atom)
+        has_cards = self._is_card[under[:_CARD_REACH]].any() or atoms.has_large_picture[under[:2]].any()
+        is_long = len(under) >= _LEAST_ATOMS or atoms.characters[under].sum() >= _LEAST_CHARACTERS
+        return lead if (has_cards or is_long) and (is_marked or self._stands_out(atom, owner, under)) else None
+
+    def _lead(self, atom: int) -> tuple[str, int]:
+        """The atom's opening words in its largest font, without a "More" or a subtitle, and their element."""
+        sizes, links = self._atoms.styles.sizes, self._atoms.tree.enclosing("a")
+        runs = [run for run in self._atoms.runs[atom] if run.text]
+        first = max((run for run in runs if run.text.strip()), key=lambda run: sizes[run.owner])
+        lead = []
+        for run in runs[runs.index(first) :]:
+            is_other = sizes[run.owner] < sizes[first.owner] or links[run.owner] not in (0, links[first.owner])
+            if is_other and run.text.strip():
+                break
+            lead.append(run.text)
+        return one_line("".join(lead)), first.owner
+
+    def _is_subordinate(self, atom: int, last: int) -> bool:
+        """Whether it is a subtitle, a tab in the bar of the `last` heading, or a small title in that one's section."""
+        atoms, sizes, before = self._atoms, self._sizes, atom - 1
+        is_after_title = (
+            atom and atoms.is_heading[before] and atoms.characters[before] > 1 and not self._is_card[before]
+        )
+        is_after_title = is_after_title and self._numbers[before] == self._numbers[atom]
+        if is_after_title and (before == last or not atoms.is_heading[atom] or sizes[atom] < sizes[before]):
+            return True
+        if last < 0 or self._parts[last] != self._parts[atom]:
+            return False
+        is_small = sizes[atom] < _SMALL_TITLE * sizes[last] and sizes[atom] <= atoms.usual_size
+        return self._is_bar(last, atom + 1) or bool(is_small and self.scope(atom).start in self.scope(last)[1:])
+
+    def _under(self, atom: int) -> list[int]:
+        """The atoms below it, up to the next heading in its style or the end of its scope."""
+        atoms, style, under = self._atoms, self._style(atom), []
+        for other in range(atom + 1, min(self.scope(atom).stop, atom + LOOKAHEAD)):
+            is_beside = self._is_beside(atom, other) and not atoms.pictures[other]
+            is_next = atoms.is_heading[other] and not self._is_card[other] and self._style(other) == style
+            if (is_next and not is_beside) or self._parts[other] != self._parts[atom]:
+                break
+            under += [] if is_beside else [other]
+        return under
+
+    def _is_bar(self, atom: int, stop: int) -> bool:
+        """Whether all the atoms from a heading to `stop` stand on its line."""
+        return stop - atom < LOOKAHEAD and all(self._is_beside(atom, other) for other in range(atom + 1, stop))
+
+    def _is_beside(self, atom: int, other: int) -> bool:
+        (_, top, _, bottom), (_, other_top, _, other_bottom) = self._atoms.boxes[[atom, other]].tolist()
+        return bool(other_top < bottom and top < other_bottom < bottom + _LINE_OVERHANG)
+
+    def _stands_out(self, atom: int, owner: int, under: list[int]) -> bool:
+        """Whether a line that is not marked as a heading is larger than what it heads, or opens a block as a title."""
+        atoms, tree = self._atoms, self._atoms.tree
+        sizes = self._sizes[under][atoms.characters[under] > 0]
+        size, usual = atoms.styles.sizes[owner], np.median(sizes) if len(sizes) else atoms.usual_size
+        is_first = not atom or self._numbers[atom] != self._numbers[atom - 1] or not atoms.characters[atom - 1]
+        is_named = (tree.names[owner] | tree.names[tree.parents[owner]]) & (Name.TITLE | Name.HEADER)
+        is_title = is_named or atoms.styles.weights[owner] >= _BOLD or self._is_card[under[0]]
+        return bool(size >= _LARGE_TEXT * usual or (is_first and size >= usual and is_title))

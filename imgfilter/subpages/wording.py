@@ -1,0 +1,22 @@
+"""The few words of our own on a sub-page."""
+
+from typing import NamedTuple
+
+
+class Wording(NamedTuple):
+    previous: str
+    contents: str
+    following: str
+    continued: str
+    menu: str
+    footer: str
+    pictures: str
+    products: str
+
+
+_ENGLISH = Wording("Previous", "Contents", "Next", "{} (continued)", "Menu", "Footer", "Pictures", "Products")
+_CHINESE = Wording("上一页", "目录", "下一页", "{}（续）", "菜单", "页脚", "图片", "商品")
+
+
+def wording_in(language: str | None) -> Wording:
+    return _CHINESE if language == "zh" else _ENGLISH
