@@ -59,7 +59,7 @@ def choose_body(scopes: Scopes, chances: Floats) -> Body:
     price = price_block(tree, headline, product)
     is_for_sale = price is not None or bool(product and product.price)
     if is_for_sale:
-        chances = chances / (chances + _PRODUCT_DOUBT * (1 - chances))
+        chances = np.asarray(chances / (chances + _PRODUCT_DOUBT * (1 - chances)))
     is_small = page.sizes.sum() <= _SMALL_WORDS
     # Rules may add only what the scorer has not ruled out, except on a small page, where it has little to go by.
     is_possible = (chances > _FAINT_CHANCE) | is_small

@@ -69,11 +69,15 @@ def _missing_listings(page: Measures, kept: Mask) -> Mask:
 def copies(scopes: Scopes, kept: Mask, *, in_any_style: bool) -> list[int]:
     """Kept texts that the page has already shown in another style, as it does for small screens or in a pull quote."""
     page, found = scopes.page, []
-    repeated = (kept & (page["repeats"] > 1) & (page.sizes >= (_SHORT_COPY_WORDS if in_any_style else _COPY_WORDS))).nonzero()[0]
+    repeated = (
+        kept & (page["repeats"] > 1) & (page.sizes >= (_SHORT_COPY_WORDS if in_any_style else _COPY_WORDS))
+    ).nonzero()[0]
     if len(repeated) > 1:
         repeated = repeated[page["code"][repeated] + page["cell"][repeated] == 0]  # these repeat with reason
         texts, styles = page.tree.texts_of(page.blocks[repeated].tolist()), dict[str, int]()
-        for block, text, path in zip(repeated.tolist(), texts, scopes.paths[page.boxes[repeated]].tolist(), strict=True):
+        for block, text, path in zip(
+            repeated.tolist(), texts, scopes.paths[page.boxes[repeated]].tolist(), strict=True
+        ):
             style = block if in_any_style else path
             found += [block] if styles.setdefault(text, style) != style else []
     return found

@@ -74,6 +74,7 @@ class Document:
     def __init__(self, markup: Markup) -> None:
         self.markup, self.elements, self.attributes = markup, markup.elements, _Attributes(markup)
         self.linked_data = markup.linked_data
+        self._values: dict[tuple[str, ...], list[tuple[int, str]]] = {}
         self._enclosing: dict[tuple[str, ...], list[int]] = {}
         # What occurs at all, which spares most searches.
         self._present_tags, self._present_attributes = _present(markup.elements.tags), _present(markup.stated[1])
@@ -152,7 +153,9 @@ class Document:
 
     def values_of(self, *attributes: str) -> list[tuple[int, str]]:
         """Each element that has one of these known attributes, with the value."""
-        return [(owner, unescaped(value)) for owner, _, value in self.stated(*attributes)]
+        if attributes not in self._values:
+            self._values[attributes] = [(owner, unescaped(value)) for owner, _, value in self.stated(*attributes)]
+        return self._values[attributes]
 
     def stated(self, *attributes: str) -> list[tuple[int, str, str]]:
         """The element, the name and the value, still escaped, of each of these known attributes."""

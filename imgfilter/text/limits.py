@@ -18,6 +18,7 @@ MAX_ATTRIBUTES = 20_000
 
 # Pages under both counts, of tags and of distinct styling tags, cannot do harm, and are nearly all pages.
 _SAFE_TAGS, _SAFE_STYLES = 27_000, 100
+_MOST_GROWTH = 8  # times; escaping alone makes a character up to six
 _STYLES = b"b|big|code|em|font|i|nobr|s|small|strike|strong|tt|u"
 _STYLE = re.compile(rb"<(?=[bcefinstuBCEFINSTU])(?i:%b)[\s/][^<>]*" % _STYLES)
 _TAG = re.compile(rb"<(script|style)\b.*?(?:</\1|\Z)|<!--.*?(?:-->|\Z)|<(/?)([a-z][^\s/>]*+)([^>]*+)", re.DOTALL)
@@ -39,6 +40,12 @@ def check_markup(data: bytes, source: str) -> None:
         raise InputError(source, Cause.PAGE_TOO_LARGE, f"one tag has over {MAX_ATTRIBUTES:,} attributes")
     if tags > _SAFE_TAGS or (tags * styling > 8 * MAX_ELEMENTS and len(set(_STYLE.findall(data))) > _SAFE_STYLES):
         _simulate(data.lower(), source)
+
+
+def check_growth(given: int, parsed: int, source: str) -> None:
+    """The parser copies an unclosed link, with its attributes, into every later paragraph. Both are lengths of HTML."""
+    if parsed > _MOST_GROWTH * given + MAX_BYTES // 4:
+        raise InputError(source, Cause.PAGE_TOO_LARGE, f"its unclosed tags repeat to {parsed >> 20} MB of HTML")
 
 
 def too_many_elements(source: str) -> InputError:

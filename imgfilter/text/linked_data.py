@@ -2,6 +2,7 @@
 
 import html
 import json
+from bisect import bisect_left
 from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any, TypeAlias
@@ -38,8 +39,9 @@ def plain(value: object) -> str:
 
 def properties(tree: Tree, name: str, within: int = 0) -> Iterator[int]:
     """The elements inside `within` that give this microdata property."""
-    stop = tree.ends[within]
-    return (at for at, names in tree.values_of("itemprop") if within < at < stop and name in names.split())
+    stated = tree.values_of("itemprop")
+    start, stop = (bisect_left(stated, (element,)) for element in (within + 1, tree.ends[within]))
+    return (stated[at][0] for at in range(start, stop) if name in stated[at][1].split())
 
 
 def property_text(tree: Tree, element: int) -> str:

@@ -139,6 +139,7 @@ class Metadata:
             own = (meta for meta in tree.metas if (meta.get("name") or meta.get("property", "")).lower() == name)
             yield [one_line(meta.get("content", "")) for meta in own] if name in self._tags else []
         marked = [at for at in self._inside_opening() if tree.names[at] & Name.AUTHOR and self._is_authors_name(at)]
+        del marked[_MOST_AUTHORS:]
         for element in marked:
             # One byline may name each of its authors in an element of the same kind.
             same = [at for at in marked if tree.markup.signatures[at] == tree.markup.signatures[element]]

@@ -21,7 +21,7 @@ from imgfilter.text.formulas import mark_formulas
 from imgfilter.text.hashing import code_points, hash_table, mixed, words_in, words_of
 from imgfilter.text.hidden import show_folded, show_unscripted
 from imgfilter.text.inline import mark_inline
-from imgfilter.text.limits import MAX_ELEMENTS, check_markup, too_many_elements
+from imgfilter.text.limits import MAX_ELEMENTS, check_growth, check_markup, too_many_elements
 from imgfilter.text.tree import Tree
 from imgfilter.text.vocabulary import NUMBERS
 from imgfilter_kernels import html as scanning
@@ -44,6 +44,7 @@ def parse(html: str, source: str, *, keeps_breaks: bool = False) -> Tree:
     parser = LexborHTMLParser(data, options=LexborDocumentOptions.WO_EVENTS)
     linked_data, typesets_tex = _take_scripts(parser)
     regular = (parser.root.html if parser.root else None) or ""
+    check_growth(len(data), len(regular), source)
     codes = code_points(regular)
     table, stated, events = _scan(codes, source)
     names, words, owners, signatures = _read_names(codes, stated, table.shape[1])

@@ -149,11 +149,9 @@ class Pictures:
             if picture.url in urls or picture in seen or (box and box[1] * layout.scale >= layout.height):
                 continue
             is_slide = in_carousel[element] and not self.placement.is_wrapper[in_carousel[element]]
-            if element in nodes:
-                is_unseen = bool(is_slide)  # it lies under another, or only its edge shows
-            else:  # it is scrolled out of its box, or lies in a hidden part
-                is_unseen = bool(box or is_slide or picture.is_in_article)
-            if is_unseen:
+            # One that the layout lists lies under another, or shows only its edge. One that it does not list is scrolled
+            # out of its box, or lies in a hidden part.
+            if is_slide or (element not in nodes and (box or picture.is_in_article)):
                 found.append(picture)
         return found
 

@@ -3,6 +3,7 @@
 from bisect import bisect_left
 from collections.abc import Sequence
 from functools import cached_property
+from itertools import islice
 
 import numpy as np
 
@@ -17,6 +18,7 @@ NOISE = Name.FRAME | Name.ADVERTISEMENT | Name.ASIDE
 CAPTION_LENGTH = 600  # characters
 _LAYOUT = {what: f"{NODE_ATTRIBUTE}-{what}" for what in ("box", "text")}
 _MOSTLY = 0.5
+_REACH = 12  # levels between a picture or a headline and the box that it shares with its text
 _TEASER_ELEMENTS = 60  # only so many are looked at
 _HEADLINE_LENGTH = 8  # characters
 _BYLINE_LENGTH, _LEAD_WIDTH = 100, 400  # characters, and CSS pixels
@@ -142,7 +144,7 @@ class Placement:
         if self.headline is None or self.regions.item(element) & ~self.regions.item(self.headline) & NOISE:
             return False
         tree = self.tree
-        holder = next((at for at in tree.lineage(self.headline) if at <= element < tree.ends[at]), 0)
+        holder = next((at for at in islice(tree.lineage(self.headline), _REACH) if at <= element < tree.ends[at]), 0)
         return bool(self.lengths.item(holder) - self.kept.item(holder) < 2 * CAPTION_LENGTH) and not self.destination(
             element
         )
@@ -166,9 +168,8 @@ class Placement:
     def _is_teaser(self, element: int, branch: int) -> bool:
         """Whether it stands with a link to another page, whose headline was not kept."""
         tree = self.tree
-        holder = element
-        while holder != branch and not self.lengths.item(holder):
-            holder = tree.parents[holder]
+        holders = islice(tree.lineage(element), _REACH)
+        holder = next((at for at in holders if at == branch or self.lengths.item(at)), element)
         if not self.lengths.item(holder):
             return False
         inside = range(holder, min(tree.ends[holder], holder + _TEASER_ELEMENTS))

@@ -201,10 +201,11 @@ def test_a_long_sloppy_page_gets_a_result():
         "<div>" * 500_000,
         "<span><div></span>" * 100_000,
         "".join(f"<p><b id={at}>x" for at in range(5000)),
+        f"<p><a href={'x' * 50_000}>" + "<p>x" * 500,
         "x" * 2**27,
         "<p " + " ".join(f"a{at}" for at in range(50_000)) + ">",
     ],
-    ids=["deep", "misnested", "copied styles", "long", "attributes"],
+    ids=["deep", "misnested", "copied styles", "copied link", "long", "attributes"],
 )
 def test_pages_past_the_limits_are_refused(html):
     with pytest.raises(InputError, match=r"harbour\.html: page (too large|nested too deeply)"):
