@@ -130,7 +130,9 @@ class _Search:
             if tree.length_of(holder) <= 2 * len(text) + 10:  # it holds little else than the line
                 names, holder = names | tree.names[holder], tree.parents[holder]
         own, size = text.casefold().rstrip(".… "), len(text.encode())
-        is_side_note = names & _SIDE_NOTES or size < 3 or 3 * sum(map(str.isdigit, own)) > len(own)
+        is_side_note = (
+            names & _SIDE_NOTES or size < 3 or text.endswith(":") or 3 * sum(map(str.isdigit, own)) > len(own)
+        )
         is_bold = layout[5] >= _BOLD_WEIGHT if layout else tree.enclosing("b", "strong")[owner] > 0
         distance = gap(self._box, layout) / _NEAR_PIXELS if self._box and layout else 0
         return (

@@ -5,12 +5,13 @@ from bisect import bisect_right
 from imgfilter.text.display import Display
 from imgfilter.text.document import Document
 from imgfilter.text.tree import Tree
-from imgfilter.text.vocabulary import Name
+from imgfilter.text.vocabulary import HEADINGS, NUMBERS, Name
 from imgfilter_kernels.flow import HIDDEN, OPAQUE, PICTURE
 
 # A hidden part is the page itself, waiting for a script, if it has this many bytes of text and is this many times
 # as long as the visible text. One that holds the page's only main content or headline may be shorter.
 _LEAST_BODY_BYTES, _BODY_RATIO, _MARKED_BODY_RATIO = 500, 2, 0.5
+_OPENER = Name.PANEL | Name.MENU
 _CAROUSEL_REACH = 3  # levels between a slide and the element that is named as a carousel
 
 
@@ -28,6 +29,13 @@ def show_folded(display: Display) -> None:
         elif has_picture and _is_slide(document, element):
             display.show(element)
             display.meanings.slides.add(element)
+    for button in document.find_all("button"):  # the question that opens an answer is text, and no control
+        parent = document.parents[button]
+        if (
+            document.tags[parent] in HEADINGS
+            or (document.names[button] | document.names[parent]) & _OPENER == Name.PANEL
+        ):
+            document.elements.tags[button] = NUMBERS["div"]
     for element in document.named(Name.CLONE):
         if is_in_carousel(document, element):
             display.hide(element)

@@ -149,8 +149,8 @@ class Pictures:
             if picture.url in urls or picture in seen or (box and box[1] * layout.scale >= layout.height):
                 continue
             is_slide = in_carousel[element] and not self.placement.is_wrapper[in_carousel[element]]
-            # One that the layout lists lies under another, or shows only its edge. One that it does not list is scrolled
-            # out of its box, or lies in a hidden part.
+            # One that the layout lists lies under another, or shows only its edge. One that it does not list is
+            # scrolled out of its box, or lies in a hidden part.
             if is_slide or (element not in nodes and (box or picture.is_in_article)):
                 found.append(picture)
         return found

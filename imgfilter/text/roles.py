@@ -6,7 +6,7 @@ from itertools import islice
 
 from imgfilter.model import Role
 from imgfilter.text.links import is_home
-from imgfilter.text.placement import CAPTION_LENGTH, Placement, laid_out, size_of
+from imgfilter.text.placement import Placement, laid_out, size_of
 from imgfilter.text.vocabulary import Name
 
 # Sides in CSS pixels. A drawn symbol or a user's portrait may be larger than other icons.
@@ -15,7 +15,7 @@ _BANNER_RATIO, _BAR_RATIO = 2.6, 5  # of width to height
 _PAGE_WIDTH, _HEADER_HEIGHT = 1000, 160
 _REACH = 4  # levels whose names still describe a picture
 _STORY_LENGTH = 1000  # characters; beside a story this long, a sidebar holds nothing of the page's own
-_LABEL_LENGTH = 60
+_LABEL_LENGTH, _BACKDROP_LENGTH = 60, 300  # characters; a background with more text on it is only a backdrop
 
 _LOGO_FILE = re.compile(r"logo(?!ut|n)")
 _ICON_FILE = re.compile(r"(?<![a-z])(?:(?:fav)?icons?|ico|emoji|emoticons?|smilies|smiley|g?r?avatars?|badge)(?![a-z])")
@@ -120,7 +120,7 @@ class _Evidence:
     def is_decoration(self) -> bool:
         placement, element = self.placement, self.element
         is_ornament = self.names & Name.ORNAMENT or _ORNAMENT_FILE.search(self.hints) or 1 in (self.width, self.height)
-        is_backdrop = self.tree.length_of(element) > CAPTION_LENGTH or len(placement.pictures_in(element)) > _REACH
+        is_backdrop = self.tree.length_of(element) > _BACKDROP_LENGTH or len(placement.pictures_in(element)) > _REACH
         is_bar = 0 < _BAR_RATIO * self.height < self.width and not (
             self.is_in_story and self.tree.tags[element] == "img"
         )

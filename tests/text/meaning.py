@@ -83,6 +83,10 @@ CASES = {
         "<details><summary>Is it open?</summary>" + sentence("the gate") + "</details>",
         "Is it open?\n\nThe engineers",
     ),
+    "accordion": (
+        f"<h3><button>Is it open?</button></h3><div class=collapse hidden>{sentence('the gate')}</div>",
+        "### Is it open?\n\nThe eng",
+    ),
     "closed tab": (f"<div class=tab-pane style='display:none'>{sentence('the tab')}</div>", "that the tab is"),
     "ticks": (
         "<table><tr><th>Berth<th>Free<tr><td>North<td><input type=checkbox checked><tr><td>South<td><i class='fa fa-times'></i></table>",
