@@ -25,11 +25,12 @@ def find_pictures(image: ImageLike, **settings: Any) -> list[Picture]:
 
     Args:
         image: a path, a PIL image, or a grey, RGB or RGBA array.
-        settings: `min_size`, `method`, and the classic method's `size`, `iterations` and `threshold`; see `Options`.
+        settings: `min_size`, `scale`, `method`, and the classic method's `size`, `iterations` and `threshold`; see
+            `Options`. Without `scale`, it is guessed.
     """
     options = Options().changed(**settings)
     check_options(options)
-    return detect(load_pixels(image), options).pictures
+    return detect(load_pixels(image), options, settings.get("scale")).pictures
 
 
 def check_options(options: Options) -> None:
@@ -38,7 +39,8 @@ def check_options(options: Options) -> None:
 
 
 def detect(pixels: Pixels, options: Options, scale: float | None = None) -> Detection:
-    """`scale` is the number of image pixels in a CSS pixel, where it is known."""
+    """`scale` is the number of image pixels in a CSS pixel, where it is known. Failing that, a changed option says."""
+    scale = scale or (None if options.scale == Options.scale else options.scale)
     if options.method == "classic":
         found, stages = find_classic(pixels, options, options.min_size * (scale or 1))
     else:

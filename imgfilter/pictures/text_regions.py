@@ -12,7 +12,7 @@ from imgfilter.pictures.order import order_filter
 _CELL = 4  # pixels
 _WINDOW = 25  # erases stems up to 12 pixels wide, which is a headline's
 _CONTRAST = 20  # grey levels between a stroke and what the filter leaves in its place
-_RULE_CELLS = 12  # an upright stroke this long, with none beside it, is a border
+_RULE_CELLS = 12  # a vertical stroke this long, with none beside it, is a border
 _GAPS = 4, 16  # blank cells that part two regions: one above the other, and side by side
 _MARGIN = 2  # cells
 _STRIP = 512 * _CELL

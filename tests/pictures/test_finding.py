@@ -71,6 +71,12 @@ def test_min_size():
     assert_boxes(find_pictures(screenshot("journal"), min_size=200), BOXES["journal"][1:])
 
 
+def test_a_given_scale_overrides_the_guess():
+    assert_boxes(find_pictures(screenshot("journal"), min_size=100, scale=2), BOXES["journal"][1:])
+    found = detect(load_pixels(screenshot("journal")), Options(min_size=100, scale=2)).pictures
+    assert_boxes(found, BOXES["journal"][1:])
+
+
 def test_a_long_page_is_right_across_its_bands():
     page = np.asarray(screenshot("coffee"))
     expected = [np.add(box, [0, k * len(page)] * 2) for k in range(20) for box in BOXES["coffee"]]
