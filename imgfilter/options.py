@@ -87,7 +87,7 @@ class Options:
         None, "Pages", f"The window in CSS pixels: {_DESKTOP} by default, and {_PHONE} on a phone.", metavar="WxH"
     )
     phone: bool = _option(False, "Pages", "Open pages as a phone does.")
-    scale: float = _option(1.0, "Pages", "Image pixels per CSS pixel.")
+    scale: float = _option(1.0, "Pages", "Image pixels per CSS pixel. For a screenshot, it overrides the guess.")
     dark: bool = _option(False, "Pages", "Ask pages for their dark colour scheme.")
     javascript: bool = _option(True, "Pages", "Run the pages' scripts.")
     wait_for: str | None = _option(None, "Pages", "Wait until this CSS selector is visible.", metavar="SELECTOR")

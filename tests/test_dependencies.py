@@ -27,7 +27,11 @@ def imported_in(folder):
 def test_every_imported_package_is_declared(folder):
     is_shipped = folder in ("imgfilter", "kernels")
     extras = [lines for name, lines in PROJECT["optional-dependencies"].items() if not (is_shipped and name in TOOLS)]
-    declared = {canonicalize_name(Requirement(line).name) for lines in (PROJECT["dependencies"], *extras) for line in lines}
+    declared = {
+        canonicalize_name(Requirement(line).name) for lines in (PROJECT["dependencies"], *extras) for line in lines
+    }
     providers = packages_distributions()
     modules = set(imported_in(folder)) - OWN - sys.stdlib_module_names
-    assert {name for name in modules if declared.isdisjoint(map(canonicalize_name, providers.get(name, [name])))} == set()
+    assert {
+        name for name in modules if declared.isdisjoint(map(canonicalize_name, providers.get(name, [name])))
+    } == set()
