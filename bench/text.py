@@ -6,7 +6,8 @@ from pathlib import Path
 from statistics import fmean
 from typing import Any
 
-from bench.measuring import corpus_parser, print_table, seconds
+from bench import inputs
+from bench.measuring import corpus_parser, cpu_seconds, print_table
 from bench.text_scores import Score, mean_scores, structure_checks, text_score
 from imgfilter.text import ParsedArticle, Query, clean
 from imgfilter.text.body import read_page
@@ -34,24 +35,33 @@ def accuracy(pages: Sequence[Page], scorers: Sequence[Scorer]) -> tuple[dict[str
     return mean_scores(scored), checks
 
 
-def timed(function: Callable[[str], object], inputs: Sequence[str]) -> float:
-    return seconds(lambda: deque(map(function, inputs), 0), 2)
+def job(function: Callable[[str], object], texts: Sequence[str]) -> Callable[[], object]:
+    return lambda: deque(map(function, texts), 0)
 
 
-def print_speed(htmls: Sequence[str]) -> None:
+def with_pictures(html: str) -> object:
+    """What a record needs: every field, and each picture's address, role and text."""
+    parsed = clean(html, "https://site.example/")
+    return parsed.to_json(), [(picture.url, picture.role, picture.context) for picture in parsed.pictures]
+
+
+def print_speed(kind: str, htmls: Sequence[str]) -> None:
     import trafilatura
     from resiliparse.extract.html2text import extract_plain_text
 
     cleaners = {
-        "resiliparse": lambda html: extract_plain_text(html, main_content=True),
         "trafilatura": trafilatura.extract,
+        "resiliparse": lambda html: extract_plain_text(html, main_content=True),
         "imgfilter, text": lambda html: clean(html).text,
         "imgfilter, every field": lambda html: clean(html).to_json(),
+        "imgfilter, every field and picture": with_pictures,
     }
-    times = {name: timed(cleaner, htmls) for name, cleaner in cleaners.items()}
-    peers = times["trafilatura"], times["resiliparse"]
-    rows = ([name, round(len(htmls) / own), *(f"{peer / own:.2f}x" for peer in peers)] for name, own in times.items())
-    print_table(["cleaner", "pages/s", "to trafilatura", "to resiliparse"], rows)
+    times = cpu_seconds(*(job(cleaner, htmls) for cleaner in cleaners.values()))
+    rows = (
+        [name, round(len(htmls) / own), *(f"{peer / own:.2f}x" for peer in times[:2])]
+        for name, own in zip(cleaners, times, strict=True)
+    )
+    print_table([f"{len(htmls)} {kind} pages", "pages/s", "to trafilatura", "to resiliparse"], rows)
 
 
 def query_costs(pages: Sequence[Page]) -> Iterator[tuple[str, str]]:
@@ -59,7 +69,7 @@ def query_costs(pages: Sequence[Page]) -> Iterator[tuple[str, str]]:
         texts = [page["text"] for page in pages if page["lang"] == language][:100]
         vocabulary = sorted({word for text in texts for word in words(text)})
         queries = (" OR ".join(f'"{word}"' for word in vocabulary[:: len(vocabulary) // n][:n]) for n in (10, 1000))
-        few, many = (timed(Query(query).matches, texts) for query in queries)
+        few, many = cpu_seconds(*(job(Query(query).matches, texts) for query in queries))
         yield language, f"{many / few:.2f}x"
 
 
@@ -76,7 +86,8 @@ def main() -> None:
         rows = ([kind, len(kept), f"{fmean(kept):.3f}"] for kind, kept in checks.items())
         print_table(["in the Markdown", "count", "share kept"], rows)
     else:
-        print_speed([page["html"] for page in pages[::8]])
+        print_speed("real", [page["html"] for page in pages[::8]])
+        print_speed("small", [inputs.article(seed) for seed in range(500)])
         print_table(["language", "cost of 1,000 terms, to 10"], query_costs(pages))
 
 

@@ -3,7 +3,7 @@
 from itertools import islice
 
 from imgfilter.text.placement import CAPTION_LENGTH, Placement, laid_out
-from imgfilter.text.tree import HEADINGS, Tree
+from imgfilter.text.tree import HEADINGS, LINE_BREAK, Tree
 from imgfilter.text.vocabulary import Name
 
 _REACH = 6  # levels above a picture
@@ -13,7 +13,7 @@ _SMALL_TAGS = "i", "em", "small", "cite"
 
 
 def caption_of(placement: Placement, element: int) -> int:
-    """Or 0."""
+    """The element that holds the picture's caption, or 0."""
     tree = placement.tree
     figures = tree.enclosing("figure")
     if figure := figures[element]:
@@ -45,12 +45,8 @@ def _named(placement: Placement, element: int) -> int:
         end, pictures = tree.ends[holder], placement.pictures_in(holder)
         if end - holder > _MOST_ELEMENTS or tree.length_of(holder) > 2 * CAPTION_LENGTH or placement.is_wrapper[holder]:
             break
-        if len(pictures) > count + 2 or (
-            len(pictures) > count
-            and tree.length_of(holder)
-            and not tree.names[holder] & Name.CAPTION
-            and _has_others(placement, holder, element)
-        ):
+        may_be_shared = len(pictures) > count and tree.length_of(holder) and not tree.names[holder] & Name.CAPTION
+        if len(pictures) > count + 2 or (may_be_shared and _has_others(placement, holder, element)):
             break
         is_followed = end < tree.ends[tree.parents[holder]] and not placement.pictures_in(end)
         for other in (*range(holder + 1, end), *([end] if is_followed else ())):
@@ -75,11 +71,9 @@ def _has_others(placement: Placement, holder: int, element: int) -> bool:
 def _styled(placement: Placement, element: int) -> int:
     """A short line right under a picture of the article, which is italic, small or centred unlike the text."""
     tree = placement.tree
-    run, block = tree.last_runs[element], tree.block_at(tree.first_runs[element])
-    if (
-        tree.edges[tree.starts[block]] != tree.edges[tree.first_runs[element]]
-        and tree.runs[tree.first_runs[element] - 1] != "\n"
-    ):
+    first, run = tree.first_runs[element], tree.last_runs[element]
+    block = tree.block_at(first)
+    if tree.edges[tree.starts[block]] != tree.edges[first] and tree.runs[first - 1] != LINE_BREAK:
         return 0  # it stands in a line of text
     while run < len(tree.runs) and (tree.runs[run].isspace() or tree.tags[tree.owners[run]] == "noscript"):
         run += 1
@@ -87,12 +81,8 @@ def _styled(placement: Placement, element: int) -> int:
         return 0
     owner, line = tree.owners[run], tree.block_at(run)
     box, length = tree.boxes[line], tree.edges[tree.starts[line + 1]] - tree.edges[run]
-    if (
-        length > _LINE_LENGTH
-        or tree.tags[box] in HEADINGS
-        or tree.length_of(box) > length + 2
-        or not placement.is_in_article(element)
-    ):
+    is_lone_line = length <= _LINE_LENGTH and tree.length_of(box) <= length + 2
+    if not is_lone_line or tree.tags[box] in HEADINGS or not placement.is_in_article(element):
         return 0
     small = tree.enclosing(*_SMALL_TAGS)[owner]
     is_small = (small > element and tree.length_of(small) > 0.8 * length) or laid_out(tree, owner, "text")[-1:] == [1]

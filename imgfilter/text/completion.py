@@ -16,6 +16,7 @@ NOTICE = re.compile(r"©|^copyright\W+\d|all rights reserved|版[权權]所有|I
 _BRIEF_WORDS = 150  # a story this brief cannot spare a paragraph in its own style
 _NOTICE_WORDS = 40
 _TEXT_TAGS = "h1", "h2", "h3", "h4", "h5", "h6", "p", "li", "dd", "dt", "td", "th"
+_PART_TAGS = "li", "dd", "dt", "td", "th", "pre", "blockquote", "details"
 _COPY_WORDS, _SHORT_COPY_WORDS = 6, 3
 _MOST_TRAILING_HEADINGS = 2
 _SENTENCE_LINKS = 0.2, 0.95  # shares of its words; with more, it is a pointer to another page
@@ -69,15 +70,13 @@ def _missing_listings(page: Measures, kept: Mask) -> Mask:
 def copies(scopes: Scopes, kept: Mask, *, in_any_style: bool) -> list[int]:
     """Kept texts that the page has already shown in another style, as it does for small screens or in a pull quote."""
     page, found = scopes.page, []
-    repeated = (
-        kept & (page["repeats"] > 1) & (page.sizes >= (_SHORT_COPY_WORDS if in_any_style else _COPY_WORDS))
-    ).nonzero()[0]
+    least_words = _SHORT_COPY_WORDS if in_any_style else _COPY_WORDS
+    repeated = (kept & (page["repeats"] > 1) & (page.sizes >= least_words)).nonzero()[0]
     if len(repeated) > 1:
         repeated = repeated[page["code"][repeated] + page["cell"][repeated] == 0]  # these repeat with reason
         texts, styles = page.tree.texts_of(page.blocks[repeated].tolist()), dict[str, int]()
-        for block, text, path in zip(
-            repeated.tolist(), texts, scopes.paths[page.boxes[repeated]].tolist(), strict=True
-        ):
+        paths = scopes.paths[page.boxes[repeated]].tolist()
+        for block, text, path in zip(repeated.tolist(), texts, paths, strict=True):
             style = block if in_any_style else path
             found += [block] if styles.setdefault(text, style) != style else []
     return found
@@ -96,9 +95,8 @@ def trailing_headings(page: Measures, kept: Mask) -> list[int]:
 def without_frame(page: Measures, kept: Mask) -> Mask:
     """Drop small parts that the page itself names as its frame or as advertisements, and a closing notice."""
     tree, kept_words = page.tree, page.gather(kept * page.sizes)
-    is_small = (
-        (kept_words < _SMALL_PART_SHARE * kept_words[0]) & ~tree.has_tag(*_TEXT_TAGS) & (page.lasts > page.firsts)
-    )
+    is_container = ~tree.has_tag(*_TEXT_TAGS) & (page.lasts > page.firsts)
+    is_small = is_container & (kept_words < _SMALL_PART_SHARE * kept_words[0])
     is_noise = or_paths(page.parents, tree.elements.names * is_small) & (Name.FRAME | Name.ADVERTISEMENT)
     trimmed: Mask = kept & (is_noise[page.boxes] == 0)
     trimmed[-1] &= not is_notice(page, -1)
@@ -113,9 +111,7 @@ def is_notice(page: Measures, block: int) -> bool:
 def _rest_of_lists(page: Measures, kept: Mask) -> Mask:
     """The items, cells, listings and quotes of which most siblings were kept, or that stand between kept paragraphs."""
     tree, held = page.tree, page.lasts - page.firsts
-    part = nearest_marked(page.parents, tree.has_tag("li", "dd", "dt", "td", "th", "pre", "blockquote", "details"))[
-        page.boxes
-    ]
+    part = nearest_marked(page.parents, tree.has_tag(*_PART_TAGS))[page.boxes]
     whole = page.parents[part]
     is_row = tree.has_tag("td", "th")[part] & (held[whole] > 1)
     is_mostly_kept = page.gather(page.sizes * (kept - 0.5)) > 0

@@ -64,10 +64,8 @@ class _Writer:
                 # The target may be an empty anchor at the note's start.
                 own = tree.blocks_in(target) or tree.blocks_in(tree.parents[target])
                 length = tree.edges[tree.starts[own.stop]] - tree.edges[tree.starts[own.start]]
-                is_note = (
-                    len(own) <= _NOTE_BLOCKS and length <= _NOTE_LENGTH and own.start > tree.blocks_in(reference)[0]
-                )
-                if is_note and not self.headings[tree.boxes[own.start]]:
+                is_short = len(own) <= _NOTE_BLOCKS and length <= _NOTE_LENGTH
+                if is_short and own.start > tree.blocks_in(reference)[0] and not self.headings[tree.boxes[own.start]]:
                     notes[target] = own
         return notes
 
@@ -111,9 +109,8 @@ class _Writer:
             return box, f"{fence}{code_language(tree, box)}\n{code}\n{fence}" if code else ""
         text = self._text(block)
         if text and (heading := self.headings[box]):
-            return box, f"{'#' * int(tree.tags[heading][1])} " + re.sub(
-                r"(?<= )#+$", r"\\\g<0>", " ".join(text.split())
-            )
+            line = re.sub(r"(?<= )#+$", r"\\\g<0>", " ".join(text.split()))  # closing marks would be dropped
+            return box, f"{'#' * int(tree.tags[heading][1])} {line}"
         text = _escape_starts(text)
         return box, re.sub(r"(?<!\n)\n(?!\n)", "  \n", text) if "\n" in text else text
 
@@ -126,10 +123,17 @@ class _Writer:
     def _nest(self, element: int) -> list[int]:
         """The list items and quotes around an element, outermost first."""
         nest: list[int] = []
-        while (level := self.items[element]) and len(nest) < MAX_NESTING:
-            nest.append(level)
+        for _ in range(MAX_NESTING):
+            if not (level := self.items[element]):
+                break
+            nest += [] if self._only_indents(level) else [level]
             element = self.tree.parents[level]
         return nest[::-1]
+
+    def _only_indents(self, level: int) -> bool:
+        """Whether it is a `<blockquote>` around one listing, which is how older manuals indent their code."""
+        tree, blocks = self.tree, self.tree.blocks_in(level)
+        return tree.tags[level] == "blockquote" and len(blocks) == 1 and tree.boxes[blocks[0]] in tree.listings
 
     def _nested(self, text: str, nest: list[int], *, is_same_list: bool) -> tuple[str, str]:
         """What parts the text from that before it, and the text with the marks of its items and quotes."""

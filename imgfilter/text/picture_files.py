@@ -80,7 +80,7 @@ def _offers(document: Document, element: int, link: str, has_source: bool) -> It
     yield from lazy
     if not has_source:
         others = ((name, value) for name, value in attributes.items() if name != "src" and "/" in value)
-        yield from (value for name, value in others if name.endswith("src") or is_image_file(value))
+        yield from (value for name, value in others if name.endswith(("src", "delayed-url")) or is_image_file(value))
 
 
 def _set_candidates(document: Document, element: int, width_at_1x: int) -> Iterator[tuple[float, str]]:

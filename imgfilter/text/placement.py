@@ -41,9 +41,8 @@ class Placement:
         self.kept = self._characters(is_kept.repeat(np.diff(flow.starts, append=len(flow.owners))))
         """The characters of the body that it holds."""
         self.lengths = flow.edges[flow.last_runs] - flow.edges[flow.first_runs]
-        self.is_wrapper = (
-            self.kept >= _MOSTLY * self.kept.item(0) if self.kept.item(0) else tree.has_tag("html", "body")
-        )
+        total = self.kept.item(0)
+        self.is_wrapper = self.kept >= _MOSTLY * total if total else tree.has_tag("html", "body")
         """Whether it holds most of the body, so that its names describe the page and not a part."""
         is_body = self.is_wrapper | (self.kept > _MOSTLY * self.lengths)
         names = tree.elements.names
@@ -68,9 +67,8 @@ class Placement:
 
     def pictures_in(self, element: int) -> range:
         """As indices into `picture_runs`."""
-        return range(
-            self._pictures_before[self.tree.first_runs[element]], self._pictures_before[self.tree.last_runs[element]]
-        )
+        before, tree = self._pictures_before, self.tree
+        return range(before[tree.first_runs[element]], before[tree.last_runs[element]])
 
     @cached_property
     def span(self) -> range:
@@ -107,22 +105,16 @@ class Placement:
         branch = self._branches.item(element)
         holder = tree.parents[branch]
         is_amid = self.body[0] <= block <= self.body[-1]
-        is_in_text = self.kept.item(holder) > _MOSTLY * (self.lengths.item(holder) - self.lengths.item(branch))
+        is_in_text: bool = self.kept.item(holder) > _MOSTLY * (self.lengths.item(holder) - self.lengths.item(branch))
         if self.page_type == "hub":
-            return (
-                bool(is_in_text)
-                and not region & NOISE
-                and self.lengths.item(branch) < CAPTION_LENGTH * len(self.pictures_in(branch))
-            )
+            return is_in_text and not region & NOISE and self._is_bare(branch)
         if self._is_teaser(element, branch):
             return False
         if region & NOISE:
             is_figure = tree.enclosing("figure")[element] > 0 and not region & Name.AUTHOR
-            return (is_amid and is_figure and bool(is_in_text) and self._is_close(block)) or self._is_by_headline(
-                element
-            )
+            return (is_amid and is_figure and is_in_text and self._is_close(block)) or self._is_by_headline(element)
         if block > self.body[-1]:
-            return bool(is_in_text) and self._is_close(block) and self._is_bare(branch)
+            return is_in_text and self._is_close(block) and self._is_bare(branch)
         if is_amid and is_in_text:
             return self._is_close(block) or self._is_bare(branch)
         return self._is_close(block) or self._is_by_headline(element) or (not is_amid and not self.destination(element))
@@ -145,9 +137,8 @@ class Placement:
             return False
         tree = self.tree
         holder = next((at for at in islice(tree.lineage(self.headline), _REACH) if at <= element < tree.ends[at]), 0)
-        return bool(self.lengths.item(holder) - self.kept.item(holder) < 2 * CAPTION_LENGTH) and not self.destination(
-            element
-        )
+        other_text: int = self.lengths.item(holder) - self.kept.item(holder)
+        return other_text < 2 * CAPTION_LENGTH and not self.destination(element)
 
     def destination(self, element: int) -> str:
         """The address of the link around an element, if that leads to another page, and not to a picture's file."""

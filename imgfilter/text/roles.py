@@ -29,6 +29,7 @@ _AD_LABEL = re.compile(
 _AD_ADDRESS = re.compile(r"doubleclick\.|googlesyndication\.|adserv|//ads?\.|/ad(?:s?[/_-]|click|s?\d*\.\w+$)")
 # The sizes that the advertising trade has fixed, less those that photographs often have.
 _AD_SIZES = {(728, 90), (468, 60), (160, 600), (120, 600), (970, 90), (970, 250), (320, 50), (300, 600), (234, 60)}
+_AD_RECTANGLE = 300, 250  # the commonest of them, which teasers have too
 _SIZE_IN_NAME = re.compile(r"(?<!\d)(\d{3})x(\d{2,3})(?!\d)")
 
 
@@ -109,10 +110,8 @@ class _Evidence:
 
     def is_banner(self) -> bool:
         """A linked picture in an advertisement's shape, which has all its words inside it."""
-        is_shaped = 0 < _BANNER_RATIO * self.height < self.width < _PAGE_WIDTH or (self.width, self.height) == (
-            300,
-            250,
-        )
+        is_wide = 0 < _BANNER_RATIO * self.height < self.width < _PAGE_WIDTH
+        is_shaped = is_wide or (self.width, self.height) == _AD_RECTANGLE
         if not (self.link and is_shaped) or (self.is_in_story and not self.placement.destination(self.element)):
             return False
         return "banner" in self.file or not self.is_named()
@@ -121,9 +120,8 @@ class _Evidence:
         placement, element = self.placement, self.element
         is_ornament = self.names & Name.ORNAMENT or _ORNAMENT_FILE.search(self.hints) or 1 in (self.width, self.height)
         is_backdrop = self.tree.length_of(element) > _BACKDROP_LENGTH or len(placement.pictures_in(element)) > _REACH
-        is_bar = 0 < _BAR_RATIO * self.height < self.width and not (
-            self.is_in_story and self.tree.tags[element] == "img"
-        )
+        is_story_image = self.is_in_story and self.tree.tags[element] == "img"
+        is_bar = 0 < _BAR_RATIO * self.height < self.width and not is_story_image
         if is_ornament or is_backdrop or is_bar or placement.is_wrapper[element]:
             return True
         if self.is_in_article or not self.region & (Name.FRAME | Name.ASIDE):

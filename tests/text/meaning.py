@@ -77,6 +77,7 @@ CASES = {
         "<pre lang=python><button>Copy</button>" + lines("<span class=lineno>{number} </span>{line}") + "</pre>",
         CODE,
     ),
+    "indented listing": ("<blockquote><pre class=language-python>" + lines("{line}") + "</pre></blockquote>", CODE),
     "boxes of lines": ("<div class='code python'>" + lines("<div class=line>{spaced}</div>") + "</div>", CODE),
     "breaks": ("<p><code class=language-python>" + lines("{spaced}<br>") + "</code></p>", CODE),
     "details": (

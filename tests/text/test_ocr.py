@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from PIL import Image, ImageDraw, ImageFont
 
-from imgfilter import Query, SetupError
+from imgfilter import Query, SetupError, extract
 from imgfilter.pictures.text_regions import find_text
 from imgfilter.text import ocr
 
@@ -52,6 +52,17 @@ def test_text_under_a_photo():
     pixels = screenshot({(20, 540): "An astronaut"}, (600, 600))
     pixels[:512, :512] = astronaut()
     assert read(pixels).endswith("An astronaut")
+
+
+def test_the_line_under_a_photo_names_it(tmp_path):
+    from skimage.data import astronaut
+
+    pytest.importorskip("rapidocr")
+    pixels = screenshot({(40, 562): "An astronaut", (40, 700): "Other news"}, (800, 760))
+    pixels[40:552, 40:552] = astronaut()
+    Image.fromarray(pixels).save(tmp_path / "shot.png")
+    (picture,) = extract(tmp_path / "shot.png", ocr=True).pictures
+    assert (picture.context, picture.context_source) == ("An astronaut", "ocr")
 
 
 @pytest.mark.parametrize("size", [(1, 1), (300, 1), (1, 300), (50, 2049)])

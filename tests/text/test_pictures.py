@@ -24,6 +24,7 @@ def own(html):
             "l.webp",
             "s.jpg",
         ),
+        ("<img data-delayed-url=v2/l>", "v2/l", None),
         ("<img src=blank.gif data-original=l.jpg>", "l.jpg", None),
         ("<img src='data:image/gif;base64,R0' my-lazy-src=img/l>", "img/l", None),
         ("<a href=l.jpg><img src=s.jpg></a>", "l.jpg", "s.jpg"),
