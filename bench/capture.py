@@ -112,7 +112,7 @@ def accuracy(pages: Sequence[Path]) -> dict[str, Tally]:
         record = extract(page, offline=True, keep_page=True, max_height=label["height"])
         assert record.screenshot is not None, record.error
         for name, pictures in zip(tallies, (record.pictures, find_pictures(record.screenshot)), strict=True):
-            tallies[name] += Tally.of([picture.box for picture in pictures], label)
+            tallies[name] += Tally.of([picture.box for picture in pictures if picture.box], label)
     return tallies
 
 

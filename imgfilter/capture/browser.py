@@ -23,7 +23,6 @@ from imgfilter.net.network import Network
 from imgfilter.render import screenshots
 from imgfilter.render.browser import Browser
 from imgfilter.render.context import IsolatedContext
-from imgfilter.render.files import loaded_files
 from imgfilter.render.serving import Server
 from imgfilter.render.styles import read_styled_layout
 from imgfilter.render.uncovering import Shots, cut_out, take_uncovered
@@ -132,7 +131,7 @@ class BrowserCapture(PageCapture):
         urls = set(urls)
         found = super().files(urls)
         rest = urls - found.keys()
-        return found | self._wait(loaded_files(self._tab.session, rest)) if rest else found
+        return found | self._wait(self._tab.loaded_files(rest)) if rest else found
 
     def _failed_downloads(self) -> dict[str, InputError]:
         return {url: error for url, error in self._server.failures.items() if url in self._tab.traffic.failed_images}

@@ -107,7 +107,7 @@ def _decode(data: bytes, name: str, page: int) -> NDArray[Any]:
         raise InputError(name, Cause.TOO_LARGE, limit) from error
     except UnidentifiedImageError as error:
         if tiff.is_tiff(data):
-            detail = "it may hold colour in floats or 32 bits, which is not read"
+            detail = "a TIFF that holds colour in floats or 32 bits is not read"
             raise InputError(name, Cause.DAMAGED_IMAGE, detail) from error
         detail = f"expected one of {', '.join(_FORMATS)}, HEIC" if data else "the file is empty"
         raise InputError(name, Cause.NOT_AN_IMAGE, detail) from error

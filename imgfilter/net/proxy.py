@@ -46,10 +46,14 @@ class EgressProxy:
             if connected == host:
                 connection.cancel()
 
-    def close(self) -> None:
-        self._server.close()
+    def go_offline(self) -> None:
+        self._online = False
         for connection in self._connections:
             connection.cancel()
+
+    def close(self) -> None:
+        self._server.close()
+        self.go_offline()
 
     def _accept(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         connection = asyncio.create_task(self._serve(reader, writer))

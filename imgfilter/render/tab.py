@@ -17,12 +17,13 @@ from playwright.async_api import BrowserContext, CDPSession, Error, Request
 
 from imgfilter.causes import Cause
 from imgfilter.errors import ArgumentError, InputError
-from imgfilter.model import Layout, Page
+from imgfilter.model import Layout, Page, Resource
 from imgfilter.net.addresses import host_of
 from imgfilter.net.proxy import EgressProxy
 from imgfilter.net.responses import http_error
 from imgfilter.options import Options
 from imgfilter.render.context import IsolatedContext, script
+from imgfilter.render.files import loaded_files
 from imgfilter.render.layout import read_layout
 from imgfilter.render.serving import Server
 from imgfilter.render.traffic import Traffic
@@ -134,6 +135,14 @@ class Tab:
             else:
                 self._check_response(page)
                 return layout
+
+    async def loaded_files(self, urls: set[str]) -> dict[str, Resource]:
+        """Before it hands over any file, the browser asks again for each style sheet that it lacks, and waits for it.
+
+        So the page loses the network here.
+        """
+        self._proxy.go_offline()
+        return await loaded_files(self.session, urls)
 
     async def _load_archive(self, mhtml: bytes) -> None:
         # Chromium opens an archive only from a file with this suffix.

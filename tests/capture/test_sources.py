@@ -56,7 +56,7 @@ def test_an_ambiguous_list_needs_its_column(tmp_path):
 
 
 def test_a_bad_line_costs_one_source(tmp_path):
-    (tmp_path / "a.jsonl").write_text(f'{{"url": \n{{"path": "a.png"}}\n"ftp://a.test/"\n"http://[x"\n"{B}"')
+    (tmp_path / "a.jsonl").write_text(f'{{"url": \n{{"path": "a.png"}}\n"gopher://a.test/"\n"http://[x"\n"{B}"')
     (tmp_path / "a.png").touch()
     assert names(tmp_path / "a.jsonl") == ["bad list", str(tmp_path / "a.png"), "bad URL", "bad URL", B]
 
