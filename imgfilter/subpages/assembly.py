@@ -65,12 +65,13 @@ def split_page(
     reading = read_in_order(atoms, cards, forest or shipped_forest())
     shapes = Shapes(atoms, (reading.parts >= Part.MENU)[reading.atoms.argsort()])
     screens = phone_heights(atoms, pictures, cards, shapes.side_atoms(), screen[0]) / screen[1]
+    listing = Contents(atoms, cards, reading)
+    reading = reading._replace(is_headed=reading.is_headed | listing.headings.bound()[reading.atoms])
     pages = (_joined_alike if method == "classic" else _joined_in_order)(atoms, reading, least, screens)
     contents = [
         [atom for piece in pieces for atom in reading.atoms[piece.start : piece.stop].tolist()] for pieces in pages
     ]
 
-    listing = Contents(atoms, cards, reading)
     entries = [listing.entries(own) for own in contents]
     files = {atom: file_name(number) for number, own in enumerate(contents, 1) for atom in own}
     targets = _targets(atoms)

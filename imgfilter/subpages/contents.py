@@ -18,6 +18,7 @@ from imgfilter.text.tree import one_line
 _LABEL_LENGTH = 70
 _BRIEF_CHARACTERS = 150  # so little at the top of a sub-page needs no entry
 _UNHEADED_AREA = 150_000  # square CSS pixels; a series of cards this large gets an entry though it has no heading
+_ITEM_CHARACTERS = 20
 _FIRST_TEXTS = 4  # of a section with no heading; the most prominent of them names it
 
 
@@ -30,7 +31,7 @@ class Contents:
         places = reading.atoms.argsort()
         self._parts, self._numbers = reading.parts[places], reading.numbers[places]
         self.headings = Headings(atoms, self._is_card, reading)
-        self._section, self._section_end = "", 0
+        self._section, self._section_end, self._has_begun = "", 0, False
 
     def entries(self, page: list[int]) -> dict[int, str]:
         """The labels for the next sub-page, which has these atoms, by the atom at which each starts."""
@@ -41,6 +42,7 @@ class Contents:
                 label = self._opening(page)
             if label and (label := _shortened(label)) != next(reversed(found.values()), None):
                 found[atom] = label
+        self._has_begun = True
         return found or {page[0]: self._wording.pictures}
 
     def _starting(self, atoms: list[int], before: int | None) -> str | None:
@@ -56,6 +58,8 @@ class Contents:
         elif atom >= self._section_end and self._starts_series(atom):
             return self._unheaded(atoms)
         else:
+            if atom == self._section_end and self._is_card[atom] and not self._is_card[atom - 1]:
+                self._section = ""  # these cards are too few for an entry, but are no part of the last section
             return None
         return self._section
 
@@ -97,12 +101,19 @@ class Contents:
         sizes = atoms.styles.sizes[atoms.owners]
         if sum(bool(self._is_card[atom] and PRICE.search(text)) for atom, text in texts.items()) > 1:
             label = wording.products
+        elif not self._has_begun and not any(self._is_prominent(atom) for atom in worded):
+            label = wording.top
         else:
             label = texts[max(worded, key=sizes.__getitem__)] if worded else wording.pictures
         # A teaser's headline does not name what follows it, so that is never called its continuation.
         is_name = label in (wording.products, wording.pictures) or atoms.is_story[page].any()
         self._section, self._section_end = label if is_name else "", 0
         return label
+
+    def _is_prominent(self, atom: int) -> bool:
+        """Whether it says more than a tab or a menu's item does."""
+        atoms = self._atoms
+        return bool(atoms.is_heading[atom] or self._is_card[atom] or atoms.characters[atom] > _ITEM_CHARACTERS)
 
 
 def _shortened(label: str) -> str:

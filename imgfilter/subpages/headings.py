@@ -39,11 +39,20 @@ class Headings:
         is_free = (self._parts < Part.MENU) & ~is_card & ~atoms.is_tabular[atoms.owners] & ~atoms.is_listing
         lines = (is_free & (atoms.characters > 1) & (atoms.characters <= 2 * _HEADING_BYTES)).nonzero()[0].tolist()
         self._teaser_styles = self._styles_of_teasers(lines)
-        self.labels: dict[int, str] = {}
+        self.labels = self._pictured(is_free)
         last = -1
         for atom in lines:
-            if label := self._in_story(atom) if atoms.is_story[atom] else self._on_page(atom, last):
+            label = self._in_story(atom) if atoms.is_story[atom] else None
+            is_in_prose = atoms.is_story[atom] and not is_card[atom + 1 : atom + _LEAST_ATOMS].any()
+            if label := label or (None if is_in_prose else self._on_page(atom, last)):
                 self.labels[atom], last = label, atom
+
+    def bound(self) -> Mask:
+        """For each atom, whether it must stay with a section's heading: its tabs, and the first thing under them."""
+        is_bound = np.zeros(len(self._atoms), np.bool_)
+        for atom in self.labels:
+            is_bound[atom + 1 : min(self._under(atom), default=atom) + 1] = True
+        return is_bound
 
     def scope(self, atom: int) -> range:
         """The atoms of the smallest box that holds a heading and something below it."""
@@ -63,28 +72,64 @@ class Headings:
             is_headline[self._style(atom)].append(is_long and atoms.linked[atom] > 0.8 * atoms.characters[atom])
         return {style for style, marks in is_headline.items() if fmean(marks) > 1 / 3}
 
+    def _pictured(self, is_free: Mask) -> dict[int, str]:
+        """The alternative texts of the headings that are pictures of words."""
+        atoms, tree = self._atoms, self._atoms.tree
+        is_picture = is_free & atoms.is_heading & (atoms.characters == 0) & ~atoms.has_large_picture
+        texts = {atom: one_line(tree.get(atoms.owners[atom], "alt")) for atom in is_picture.nonzero()[0].tolist()}
+        return {atom: text for atom, text in texts.items() if is_wording(text) and len(self._under(atom)) > 1}
+
     def _in_story(self, atom: int) -> str | None:
         atoms, tree = self._atoms, self._atoms.tree
         tagged, text = tree.enclosing(*HEADINGS)[atoms.owners[atom]], one_line(atoms.text_of([atom]))
         is_styled = atoms.is_heading[atom] and not tree.has_any("h2", "h3") and not text.endswith(":")
         is_section = tree.tags[tagged] <= _DEEPEST_LEVEL if tagged else is_styled
-        return text if is_section and re.search(r"[^\W\d]", text) else None
+        is_teaser = atoms.linked[atom] > 0 and self._style(atom) in self._teaser_styles and self._links_out(atom)
+        return text if is_section and not is_teaser and re.search(r"[^\W\d]", text) else None
+
+    def _links_out(self, atom: int) -> bool:
+        """Whether its link leads to another page. A manual's headings link to themselves."""
+        return bool(self._atoms.article.placement.destination(int(self._atoms.owners[atom])))
 
     def _on_page(self, atom: int, last: int) -> str | None:
         """`last` is the heading before it."""
         atoms, (lead, owner) = self._atoms, self._lead(atom)
         size, is_marked = len(lead.encode()), atoms.is_heading[atom]
-        is_name = (is_wording(lead) or (is_marked and _PLAIN_NAME.fullmatch(lead))) and not _COUNT_OF_RESULTS.match(
-            lead
-        )
-        if not is_name or size > (_HEADING_BYTES if is_marked else _STYLED_HEADING_BYTES):
+        is_name = is_wording(lead) or (is_marked and _PLAIN_NAME.fullmatch(lead))
+        if (
+            not is_name
+            or _COUNT_OF_RESULTS.match(lead)
+            or size > (_HEADING_BYTES if is_marked else _STYLED_HEADING_BYTES)
+        ):
             return None
-        if (self._style(atom) in self._teaser_styles and atoms.linked[atom]) or self._is_subordinate(atom, last):
+        if self._leads_away(atom, lead) or self._is_item(atom) or self._is_subordinate(atom, last):
             return None
         under = self._under(atom)
         has_cards = self._is_card[under[:_CARD_REACH]].any() or atoms.has_large_picture[under[:2]].any()
         is_long = len(under) >= _LEAST_ATOMS or atoms.characters[under].sum() >= _LEAST_CHARACTERS
         return lead if (has_cards or is_long) and (is_marked or self._stands_out(atom, owner, under)) else None
+
+    def _leads_away(self, atom: int, lead: str) -> bool:
+        """Whether it is a teaser's headline, a link to more, or the unseen words of an icon's link."""
+        is_unseen = not self._atoms.is_placed[atom]
+        is_pointer = self._style(atom) in self._teaser_styles or lead.startswith("More ") or is_unseen
+        return bool(self._atoms.linked[atom]) and is_pointer
+
+    def _is_item(self, atom: int) -> bool:
+        """Whether it is one of a list of like lines, or a button at the end of a line."""
+        atoms, style, tagged = self._atoms, self._style(atom), self._style(atom)[0] in HEADINGS
+
+        def is_like(other: int) -> bool:
+            is_near = 0 <= other < len(atoms) and self._numbers[other] == self._numbers[atom]
+            return bool(
+                is_near and atoms.characters[other] and not self._is_card[other] and self._style(other) == style
+            )
+
+        if tagged:
+            return is_like(atom - 1) and is_like(atom - 2)
+        is_in_row = is_like(atom + 1) and atoms.linked[atom] > 0 and self._is_beside(atom, atom + 1)
+        ends_line = atom > 0 and atoms.characters[atom - 1] > 1 and self._is_beside(atom, atom - 1)
+        return bool(is_like(atom - 1) or is_in_row or (ends_line and self._numbers[atom - 1] == self._numbers[atom]))
 
     def _lead(self, atom: int) -> tuple[str, int]:
         """The atom's opening words in its largest font, without a "More" or a subtitle, and their element."""
@@ -102,10 +147,8 @@ class Headings:
     def _is_subordinate(self, atom: int, last: int) -> bool:
         """Whether it is a subtitle, a tab in the bar of the `last` heading, or a small title in that one's section."""
         atoms, sizes, before = self._atoms, self._sizes, atom - 1
-        is_after_title = (
-            atom and atoms.is_heading[before] and atoms.characters[before] > 1 and not self._is_card[before]
-        )
-        is_after_title = is_after_title and self._numbers[before] == self._numbers[atom]
+        is_in_block = atom and self._numbers[before] == self._numbers[atom] and not self._is_card[before]
+        is_after_title = is_in_block and atoms.is_heading[before] and atoms.characters[before] > 1
         if is_after_title and (before == last or not atoms.is_heading[atom] or sizes[atom] < sizes[before]):
             return True
         if last < 0 or self._parts[last] != self._parts[atom]:

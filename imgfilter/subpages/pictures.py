@@ -65,10 +65,8 @@ def wanted_files(article: ParsedArticle, layout: Layout) -> dict[int, str]:
 
 def _parts(article: ParsedArticle, layout: Layout) -> dict[int, Element | None]:
     """For each element that starts with a picture, what the layout lists of it."""
-    tree, parts = (
-        article.tree,
-        {str(part.node): part for part in reversed(layout.elements) if part.kind not in _NO_PICTURES},
-    )
+    tree = article.tree
+    parts = {str(part.node): part for part in reversed(layout.elements) if part.kind not in _NO_PICTURES}
     elements = (tree.owners[run] for run in article.placement.picture_runs)
     return {
         element: parts.get(tree.get(element, NODE_ATTRIBUTE))
@@ -129,20 +127,24 @@ def _background(
     x0, y0, x1, y1 = part.box
     short, long = sorted((x1 - x0, y1 - y0))
     width, height = part.natural_size or (0, 0)
-    is_whole = (
-        styles.flags[element] & Flag.SCALED_BACKGROUND or width * height <= 2 * short * long
-    )  # else it is a sprite
-    if long > _MAX_BACKGROUND_RATIO * short or (
-        short < _LEAST_BACKGROUND and not _is_cells_value(article.tree, element)
-    ):
+    is_whole = styles.flags[element] & Flag.SCALED_BACKGROUND or width * height <= 2 * short * long  # and no sprite
+    is_ornament = short < _LEAST_BACKGROUND and not _is_cells_value(article.tree, element)
+    if is_ornament or long > _MAX_BACKGROUND_RATIO * short or _is_backdrop(article, styles, element):
         return None
     if article.tree.length_of(element) or len(article.placement.pictures_in(element)) > 1:
         return file if file and is_whole and short >= _HERO_SIDE and len(file.body) >= _HERO_BYTES else None
     return file if file and is_whole else _crop(capture, part)
 
 
+def _is_backdrop(article: ParsedArticle, styles: ComputedStyles, element: int) -> bool:
+    """Whether a large picture lies on it, which is then the one to look at."""
+    inside = slice(element + 1, article.tree.ends[element])
+    sides = styles.boxes[inside, 2:] - styles.boxes[inside, :2]
+    return bool((article.tree.has_tag("img")[inside] & (sides.min(axis=1) >= _HERO_SIDE)).any())
+
+
 def _is_cells_value(tree: Tree, element: int) -> bool:
-    """As a tick is."""
+    """Whether it is all that a table's cell shows, as a tick is."""
     cell = tree.enclosing("td", "th")[element]
     return bool(cell) and not tree.text_in(cell) and bool(tree.length_of(tree.parents[cell]))
 

@@ -1,6 +1,6 @@
 """Join atoms into semantic blocks, and put the main content first and the menus and the footer last."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cache
 from itertools import pairwise
 from pathlib import Path
@@ -22,6 +22,7 @@ _LEAST_CHANCE = 0.5
 _BYLINE_HEIGHT, _BYLINE_CHARACTERS = 130, 150  # the first in CSS pixels
 _PICTURE_CHARACTERS = 20  # what a picture weighs
 _SIDEBAR_SHARE = 0.4  # of the width
+_ALIGNED, _COLUMN_ATOMS = 8, 200  # CSS pixels between edges that line up, and the most atoms in a column
 _HEADING_RUN = 3  # atoms; more headings in a row head nothing, and are a list
 
 
@@ -60,8 +61,27 @@ def read_in_order(atoms: Atoms, cards: Sequence[Card | None], forest: Forest) ->
     parts[is_main & (parts == Part.SIDE)] = Part.MAIN
     is_start[1:] |= parts[1:] != parts[:-1]
     is_headed[1:] &= parts[1:] == parts[:-1]
-    order = np.argsort(parts, kind="stable")
+    ranks = np.arange(len(atoms), dtype=np.float64)
+    # What follows an article, such as its comments, is read before what stands above it.
+    ranks[(parts == Part.SIDE) & (ranks < atoms.is_story.argmax())] += len(atoms)
+    for heading, first in _stray_headings(atoms):
+        ranks[heading], parts[heading] = ranks[first] - 0.5, parts[first]
+        is_start[heading + 1], is_headed[heading + 1] = is_start[heading + 1] | is_start[heading], True
+        is_start[[heading, first]], is_headed[[heading, first]] = (True, False), (False, True)
+    order = np.lexsort((ranks, parts))
     return Reading(order, is_start[order].cumsum() - 1, parts[order], is_headed[order], in_card[order])
+
+
+def _stray_headings(atoms: Atoms) -> Iterator[tuple[int, int]]:
+    """Each heading of a right-hand column that the markup puts before the left one, and its column's first atom."""
+    x0, y0, x1, y1 = atoms.boxes.T
+    is_passed = atoms.is_placed[:-1] & atoms.is_placed[1:] & (x1[1:] < x0[:-1]) & (y0[1:] >= y1[:-1])
+    for heading in (is_passed & atoms.is_heading[:-1] & ~atoms.is_story[:-1]).nonzero()[0].tolist():
+        before, later = slice(max(heading - _HEADING_RUN, 0), heading), slice(heading + 1, heading + _COLUMN_ATOMS)
+        shares_line = (atoms.is_heading[before] & (abs(y0[before] - y0[heading]) < _ALIGNED)).any()
+        is_under = (abs(x0[later] - x0[heading]) < _ALIGNED) & (abs(y0[later] - y0[heading + 1]) < _ALIGNED)
+        if shares_line and is_under.any():
+            yield heading, heading + 1 + int(is_under.argmax())
 
 
 def _by_block(atoms: Atoms, parts: Ints, is_start: Mask) -> Ints:

@@ -46,7 +46,10 @@ class _Line(NamedTuple):
 
 def is_wording(text: str) -> bool:
     """Whether a line could name something, which a price, a date or "Read more" cannot."""
-    return len(text) >= _LABEL_LENGTH or not (_NO_NAME.fullmatch(text) or _FIGURES.fullmatch(text))
+    if len(text) >= _LABEL_LENGTH:
+        return True
+    is_figures = _FIGURES.fullmatch(text) and any(map(str.isdigit, text))  # "Music" starts as a unit does
+    return not (is_figures or _NO_NAME.fullmatch(text))
 
 
 def naming_text(placement: Placement, element: int) -> tuple[str, bool] | None:

@@ -16,6 +16,7 @@ _BEFORE_BODY, _INTO_BODY = 20, 8  # blocks between a headline and the body's sta
 # A heading's likeness to the titles counts from 0 to 1, and these add to it.
 _FIRST_LEVEL, _NEAR_BODY, _LEADS_BODY = 0.5, 0.15, 0.3
 _LEAST_SCORE = 0.9
+_MOST_FIRSTS = 3  # a page with more <h1> uses them for its sections
 
 
 class Title(NamedTuple):
@@ -49,9 +50,8 @@ def _best_heading(
         return any(is_home(tree.get(anchors[tree.owners[run]], "href")) for run in tree.runs_in(heading))
 
     # A heading below the first level must be much like a title, so its length tells whether it is worth reading.
-    least, most = (
-        (0, 0) if not forms else (min(map(_letters, forms)) / 2, 3 * max(map(_letters, forms)) + _LABEL_LENGTH)
-    )
+    lengths = [*map(_letters, forms)] or [0]
+    least, most = min(lengths) / 2, 3 * max(lengths) + _LABEL_LENGTH
     short = (at for at in tree.find("h1", "h2", "h3") if len(tree.runs_in(at)) < _MOST_RUNS)
     texts = {at: tree.text_in(at) for at in short if tree.tags[at] == "h1" or least <= tree.length_of(at) <= most}
     known = frozenset[str]().union(*forms)
@@ -61,12 +61,13 @@ def _best_heading(
     }
     kept, start = set(body), body[0] if body else 0
     kept_firsts = [at for at in headings if tree.tags[at] == "h1" and kept.intersection(tree.blocks_in(at))]
+    first_level = _FIRST_LEVEL / (2 if sum(tree.tags[at] == "h1" for at in headings) > _MOST_FIRSTS else 1)
 
     def score(heading: int) -> float:
         words, block = headings[heading], tree.blocks_in(heading)[0]
         return (
             max((2 * len(words & form) / (len(words) + len(form)) for form in forms), default=0)
-            + _FIRST_LEVEL * (tree.tags[heading] == "h1")
+            + first_level * (tree.tags[heading] == "h1")
             + _NEAR_BODY * (start - _BEFORE_BODY <= block <= start + _INTO_BODY)
             + _LEADS_BODY * (kept_firsts == [heading] and block in body[:_INTO_BODY])
         )

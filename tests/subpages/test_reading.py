@@ -152,3 +152,13 @@ def test_the_dark_scheme_is_followed(manual, read):
         for name in ("backgroundColor", "color")
     )
     assert paper < 40 < 200 < ink
+
+
+def test_a_side_column_gets_its_heading_though_the_markup_puts_it_first():
+    row = "".join(map(card, range(3)))
+    page = f"""<body style='width:1100px'><div style='display:flex'><h2 style='width:800px'>Music</h2><h2>Offers</h2></div>
+        <div style='display:flex'><div style='display:flex;width:800px'>{row}</div><div><a href=/c>Coupons for this week</a></div></div>"""
+    subpages = imgfilter.split(page, offline=True)
+    text = " ".join(subpage.text for subpage in subpages)
+    assert re.findall("Music|Item 2|Offers|Coupons", text) == ["Music", "Item 2", "Offers", "Coupons"]
+    assert subpages[0].label == "Music"
