@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+import math
+import threading
+from contextlib import nullcontext
 from dataclasses import replace
 from itertools import compress
 from typing import TYPE_CHECKING
@@ -24,10 +27,13 @@ if TYPE_CHECKING:
 MAX_PICTURES = 2000
 """Of one page. A gallery has a few hundred."""
 
-# A file of a few kilobytes can declare any size, and many are decoded at once. The largest cameras take 100 megapixels.
+# A file of a few kilobytes can declare any size. The largest cameras take 100 megapixels.
 _MAX_PIXELS = 120_000_000
 _FILES_AT_ONCE = 64
 _VECTOR_TYPES = "image/svg+xml", "image/x-icon"
+
+# A hundred downloads may end at once, so large files take turns, or their pixels would fill the memory.
+_LARGE_PIXELS, _decoding_large = 2_000_000, threading.Lock()
 
 
 def with_own_picture(record: Record, capture: Capture, file: Resource) -> Record:
@@ -102,11 +108,12 @@ def with_file(picture: Picture, file: Resource, name: str, *, keeps_original: bo
         raise InputError(
             name, Cause.TOO_LARGE, f"{own.size[0]} x {own.size[1]}; the limit is {_MAX_PIXELS // 10**6} megapixels"
         )
-    pixels = decode_pixels(file.body, name)
-    size = own.size = pixels.shape[1], pixels.shape[0]
-    return replace(
-        picture, crop=own, natural_size=size, sharpness=sharpness(pixels), fingerprint=picture_fingerprint(pixels)
-    )
+    with _decoding_large if math.prod(own.size or [_MAX_PIXELS]) > _LARGE_PIXELS else nullcontext():
+        pixels = decode_pixels(file.body, name)
+        size = own.size = pixels.shape[1], pixels.shape[0]
+        return replace(
+            picture, crop=own, natural_size=size, sharpness=sharpness(pixels), fingerprint=picture_fingerprint(pixels)
+        )
 
 
 def _is_wanted(picture: ArticlePicture, record: Record) -> bool:

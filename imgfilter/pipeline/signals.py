@@ -8,6 +8,8 @@ from imgfilter.net.responses import joined_headers
 from imgfilter.text.links import absolute, base_of
 from imgfilter.text.tree import Tree
 
+_COMMONS = "//creativecommons.org/licenses/"
+
 
 def stated_opt_outs(tree: Tree, headers: Mapping[str, str]) -> list[str]:
     metas = joined_headers((meta.get("name") or "", meta.get("content") or "") for meta in tree.metas)
@@ -16,8 +18,9 @@ def stated_opt_outs(tree: Tree, headers: Mapping[str, str]) -> list[str]:
 
 def stated_license(tree: Tree, url: str | None) -> str | None:
     """The link that the page marks as its licence, or else one to a licence of Creative Commons."""
-    links = [*tree.relations, *(tree.attributes[element] for element in tree.find("a", "area"))]
-    marked = (link for link in links if "license" in (link.get("rel") or "").lower().split())
-    commons = (link for link in links if "//creativecommons.org/licenses/" in (link.get("href") or ""))
-    addresses = (absolute(base_of(tree, url or ""), link.get("href") or "") for link in chain(marked, commons))
+    marked = (at for at, kinds in tree.values_of("rel") if "license" in kinds.lower().split())
+    # Few pages name Creative Commons at all, which spares reading every link of the others.
+    links = [*tree.find_all("link"), *tree.find("a", "area")] if _COMMONS in tree.markup.html else []
+    commons = (at for at in links if _COMMONS in tree.get(at, "href"))
+    addresses = (absolute(base_of(tree, url or ""), tree.get(at, "href")) for at in chain(marked, commons))
     return next(filter(None, addresses), None)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import mimetypes
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
+from itertools import islice
 
 from imgfilter.causes import Cause
 from imgfilter.credentials import masked_url
@@ -43,8 +44,9 @@ class WarcSource(Source):
         return f"{self.size}-{self.entry.digest}"  # a longer archive may hold files that the page lacked
 
     def dependencies(self, asked: Iterable[str]) -> dict[str, str]:
-        lacking = sorted(url for url in asked if not self.catalogue.answer(url, self.entry))
-        return dict.fromkeys(map(masked_url, lacking[:: 1 + len(lacking) // _MOST_NOTED]), "")
+        mixed = sorted(asked, key=lambda url: url[::-1])  # so that those that are noted are not all of one host
+        lacking = (url for url in mixed if not self.catalogue.answer(url, self.entry))
+        return dict.fromkeys(map(masked_url, islice(lacking, _MOST_NOTED)), "")
 
     def are_current(self, dependencies: Mapping[str, str]) -> bool:
         return not any(self.catalogue.answer(url, self.entry) for url in dependencies)
