@@ -3,10 +3,12 @@
     python -m bench [FEATURE ...]
 
 A command or a crawl is timed from its start to its exit, and so is its peer, as a script. The library is timed warm.
+Both sides get one core, or all of them where a browser runs.
 """
 
 import argparse
 import json
+import os
 import subprocess
 import sys
 import tempfile
@@ -94,7 +96,7 @@ def pages(folder: Path, times: int):
         with imgfilter.Extractor(offline=True) as extractor, ThreadPoolExecutor(4) as pool:
             list(pool.map(extractor.extract, paths))
 
-    peer = "Playwright's screenshots"
+    peer = "Playwright's screenshots, three at a time"
     yield "library", library, peer, partial(peers.playwright, *paths)
     yield "command", command("extract", *paths, "--offline", "-o", "{out}"), peer, script(peers.playwright, *paths)
     with served(paths) as url:
@@ -113,6 +115,13 @@ def text(folder: Path, times: int):
     with served(paths) as url:
         swapped = json.dumps({"imgfilter.crawlers.scrapy.Addon": None, "bench.peers.TrafilaturaAddon": 0})
         yield "Scrapy", crawl(url, "IMGFILTER_TEXT_ONLY=1"), f"{peer} in Scrapy", crawl(url, f"ADDONS={swapped}")
+
+
+def export(folder: Path, times: int):
+    paths = inputs.write_pages(folder, 100 * times)
+    run("imgfilter", "extract", *paths, "--no-browser", "-o", (out := folder.with_name("out")))
+    peer, flags = "a loop with pyarrow", ("--duplicates", "--format", "parquet")
+    yield "command", command("export", out, *flags, "-o", "{out}/set"), peer, script(peers.parquet, out, "{out}")
 
 
 def split(folder: Path, times: int):
@@ -146,13 +155,18 @@ FEATURES = {
     screenshots: "20 of 1280 x 2,800",
     pages: "4 pages",
     text: "100 pages",
+    export: "500 pictures",
     split: "a page of 5 sections",
     topics: "80 pages",
     search: "2,000 records",
 }
 
 
+_CORES = sorted(os.sched_getaffinity(0))
+
+
 def measured(feature, times: int) -> Iterator[tuple[str, str, str]]:
+    os.sched_setaffinity(0, _CORES if feature in (pages, split) else _CORES[:1])  # threads and processes inherit it
     with tempfile.TemporaryDirectory() as scratch:
         for interface, ours, peer, theirs in feature(Path(scratch, "inputs"), times):
             own, other = (seconds(job, 2 if times == 1 else 1) for job in (ours, theirs))

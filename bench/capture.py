@@ -97,10 +97,10 @@ def copies(pages: Sequence[Path], count: int) -> Iterator[list[str]]:
 
 
 def speed_rows(kind: str, urls: Sequence[str]) -> Iterator[list[str]]:
-    one, three = (seconds(partial(screenshots, urls, at_a_time), 1) for at_a_time in (1, 3))
+    peer = seconds(partial(screenshots, urls, 3), 2)
     for name, job in ("capture", capture), ("`imgfilter extract`", command):
-        ours = seconds(partial(job, urls), 1)
-        yield [f"{len(urls)} {kind}", name, f"{len(urls) / ours:.1f}", f"{one / ours:.2f}x", f"{three / ours:.2f}x"]
+        ours = seconds(partial(job, urls), 2)
+        yield [f"{len(urls)} {kind}", name, f"{len(urls) / ours:.1f}", f"{peer / ours:.2f}x"]
 
 
 def accuracy(pages: Sequence[Path]) -> dict[str, Tally]:
@@ -151,7 +151,7 @@ def main() -> None:
     else:
         with copies(pages, arguments.pages) as archives, live_site(arguments.pages // 5) as live:
             rows = (row for kind, urls in [("archives", archives), ("live", live)] for row in speed_rows(kind, urls))
-            print_table(["pages", "job", "pages/s", "against the script", "against three at a time"], rows)
+            print_table(["pages", "job", "pages/s", "against the script"], rows)
 
 
 if __name__ == "__main__":

@@ -62,7 +62,7 @@ def opencv(folder, out) -> None:
 
 
 def playwright(*paths) -> None:
-    screenshots([Path(path).as_uri() for path in paths], 1)
+    screenshots([Path(path).as_uri() for path in paths], 3)
 
 
 def screenshots(urls, at_a_time: int) -> None:
@@ -133,6 +133,20 @@ def svm(path) -> None:
     LinearSVC().fit(
         TfidfVectorizer().fit_transform(extract(row["html"]) for row in rows), [row["label"] for row in rows]
     )
+
+
+def parquet(folder, out) -> None:
+    """It holds all rows in memory, and checks no file."""
+    import pyarrow as pa
+    import pyarrow.parquet as pq
+
+    with Path(folder, "records.jsonl").open() as file:
+        rows = [
+            {"image": Path(folder, picture["file"]).read_bytes(), "url": picture["url"], "caption": picture["context"]}
+            for line in map(json.loads, file)
+            for picture in line["pictures"]
+        ]
+    pq.write_table(pa.Table.from_pylist(rows), Path(out, "pictures.parquet"), use_dictionary=False)
 
 
 def scan(folder, word: str) -> list[str]:
