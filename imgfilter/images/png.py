@@ -1,5 +1,6 @@
 """PNG, the format of most screenshots and of all crops, read and written faster than the PNG libraries do it."""
 
+import logging
 import struct
 from collections.abc import Iterator
 from typing import Any
@@ -16,6 +17,9 @@ _HEADER = struct.Struct(">2I5B")
 _RGB, _RGBA = 2, 6  # colour types
 _FILTER_UP = 2
 _LEAST_PIXELS = 500_000  # a smaller file does not repay loading numba
+
+# Otherwise Python prints libpng's remarks on sound files, such as interlaced ones, with no word on which file is meant.
+logging.getLogger("imagecodecs").addHandler(logging.NullHandler())
 
 
 def chunks(data: bytes) -> Iterator[tuple[bytes, memoryview]]:

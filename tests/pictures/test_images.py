@@ -1,5 +1,7 @@
 import io
 import struct
+import subprocess
+import sys
 import zlib
 from contextlib import suppress
 from pathlib import Path
@@ -294,3 +296,16 @@ def test_reading_only_the_first_page_is_said(tmp_path, caplog):
     assert "scan.tif has 2 pages" in caplog.text
     assert "scan.tif has 2 pages" in imgfilter("filter", path, "-o", tmp_path / "out.png").stderr
     assert np.array_equal(load_pixels(tmp_path / "out.png"), (PAGE > 99) * 255)
+
+
+def test_an_interlaced_png_is_read_without_a_word(tmp_path):
+    def chunk(kind, body):
+        return struct.pack(">I", len(body)) + kind + body + struct.pack(">I", zlib.crc32(kind + body))
+
+    # Of 2 x 2 grey pixels, the first pass has the first, the sixth its neighbour, and the seventh the second row.
+    passes = zlib.compress(bytes([0, 10, 0, 20, 0, 30, 40]))
+    parts = (b"IHDR", struct.pack(">2I5B", 2, 2, 8, 0, 0, 0, 1)), (b"IDAT", passes), (b"IEND", b"")
+    (path := tmp_path / "a.png").write_bytes(b"\x89PNG\r\n\x1a\n" + b"".join(chunk(*part) for part in parts))
+    program = f"from imgfilter.images import load_pixels; print(load_pixels({str(path)!r})[..., 0].tolist())"
+    result = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, check=True)
+    assert (result.stdout, result.stderr) == ("[[10, 20], [30, 40]]\n", "")
