@@ -1,13 +1,13 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test test-computing test-rest test-lowest test-vision lint bench setup
+.PHONY: demo test test-computing test-later test-rest test-lowest test-vision lint bench setup
 
 demo: .venv/base setup
 	$(BIN)/imgfilter extract samples/pages/journal.html --offline
 
 test: .venv/dev setup
-	$(MAKE) -j2 -k test-rest test-computing test-lowest
+	$(MAKE) -j2 -k test-rest test-computing test-lowest test-later
 
 # These only compute, so they take the time that the others leave. Two processes must not fill one cache of kernels.
 COMPUTING := tests/pictures tests/text tests/topics tests/cli/test_filter.py tests/cli/test_start.py
@@ -15,8 +15,14 @@ COMPUTING := tests/pictures tests/text tests/topics tests/cli/test_filter.py tes
 test-computing:
 	NUMBA_CACHE_DIR=$(CURDIR)/.venv/kernels nice -n 19 $(BIN)/pytest -q -p no:cacheprovider $(COMPUTING)
 
+# These follow the ones above on the second core, so that both cores are done at about the same time.
+LATER := tests/subpages tests/test_docs.py
+
+test-later: test-computing
+	NUMBA_CACHE_DIR=$(CURDIR)/.venv/kernels $(BIN)/pytest -q -p no:cacheprovider $(LATER)
+
 test-rest:
-	$(BIN)/pytest -q $(addprefix --ignore=,$(COMPUTING))
+	$(BIN)/pytest -q $(addprefix --ignore=,$(COMPUTING) $(LATER))
 
 test-lowest: .venv/lowest/done
 	NUMBA_CACHE_DIR=$(CURDIR)/.venv/lowest/kernels .venv/lowest/bin/pytest -q -p no:cacheprovider tests/test_each_input.py
