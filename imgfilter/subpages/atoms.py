@@ -47,8 +47,8 @@ class Atoms:
         self.styles = styles
         lengths = [len("".join(text.split())) for text in tree.runs]
         boxes = self.styles.run_boxes(lengths)
-        unseen = [*_copied_slides(tree, styles, pictures), *_replaced_texts(tree, styles)]
-        unseen_runs = {run for element in unseen for run in tree.runs_in(element)}
+        unseen_runs = {run for slide in _copied_slides(tree, styles, pictures) for run in tree.runs_in(slide)}
+        unseen_runs.update(run for at in _replaced_texts(tree, styles) for run in tree.runs_in(at) if tree.runs[run])
         is_left_out = [
             run in unseen_runs or not (text or owner in pictures)
             for run, (owner, text) in enumerate(zip(tree.owners, tree.runs, strict=True))

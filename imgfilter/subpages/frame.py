@@ -25,6 +25,7 @@ _HEADER_TOP, _HEADER_HEIGHT, _FOOTER_REACH = 260, 330, 250
 _FIRST_SCREEN = 800
 _BAR_HEIGHT, _BAR_LINKS = 100, 4  # of a menu across the page
 _BAND_HEIGHT, _BAND_GAP = 650, 8  # of the upper part of a footer, and between it and the lower
+_SITE_MAP_GAP = 80  # between the footer and columns of links that belong to it
 _WIDE = 0.45  # of the width that the page's content takes
 _NARROW = 0.3
 _LEAST_ITEMS, _ITEM_CHARACTERS = 8, 25
@@ -131,10 +132,20 @@ def _footer_boxes(atoms: Atoms, width: int, bottom: int) -> Mask:
         if NOTICE.search(atoms.text_of([atom])):
             lineage = tree.lineage(int(atoms.owners[atom]))
             is_footer[[at for at in lineage if y1[at] - y0[at] < _FOOTER_REACH and y0[at] > bottom / 2]] = True
-    if is_footer.any():  # a painted band of links right above it is the footer's upper part
-        is_right_above = (abs(y1 - y0[is_footer].min()) < _BAND_GAP) & (y0 > bottom / 2)
-        is_band = (x1 - x0 >= width) & (y1 - y0 < _BAND_HEIGHT) & atoms.styles.has(Flag.PAINTED)
-        for element in (is_band & is_right_above).nonzero()[0].tolist():
+    if is_footer.any():  # a band of links right above it is the footer's upper part
+        gaps, is_band = abs(y1 - y0[is_footer].min()), (y1 - y0 < _BAND_HEIGHT) & (y0 > bottom / 2)
+        is_painted = (x1 - x0 >= width) & (gaps < _BAND_GAP) & atoms.styles.has(Flag.PAINTED)
+        for element in (is_band & (x1 - x0 > _WIDE * width) & (gaps < _SITE_MAP_GAP)).nonzero()[0].tolist():
             own = _inside(atoms, element)
-            is_footer[element] = _is_links(atoms, own, _LINKS / 2) and not atoms.has_large_picture[own].any()
+            is_links = (is_painted[element] and _is_links(atoms, own, _LINKS / 2)) or _is_site_map(atoms, own)
+            is_footer[element] |= is_links and not atoms.has_large_picture[own].any()
     return is_footer
+
+
+def _is_site_map(atoms: Atoms, own: slice) -> bool:
+    """Whether it is columns of short lines, with hardly a picture."""
+    count, characters = own.stop - own.start, atoms.characters[own]
+    if count < 2 * _LEAST_ITEMS or _LEAST_ITEMS * np.count_nonzero(atoms.pictures[own]) > count:
+        return False
+    is_brief = np.median(characters) < _ITEM_CHARACTERS and characters.max() < 2 * _ITEM_CHARACTERS
+    return bool(is_brief and not atoms.is_tabular[atoms.owners[own]].any())

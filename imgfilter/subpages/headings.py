@@ -1,7 +1,7 @@
 """The headings that start a page's sections. Those of cards, teasers and tabs do not."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from statistics import fmean
 
 import numpy as np
@@ -14,10 +14,12 @@ from imgfilter.text.document import Mask
 from imgfilter.text.tree import HEADINGS, one_line
 from imgfilter.text.vocabulary import Name
 
+_Style = tuple[object, ...]
+
 LOOKAHEAD = 30  # atoms after a heading, by which it is judged
 
 # In bytes. A linked heading that is longer is the headline of another page.
-_HEADING_BYTES, _LINKED_HEADING_BYTES, _STYLED_HEADING_BYTES = 100, 30, 36
+_HEADING_BYTES, _LINKED_HEADING_BYTES, _STYLED_HEADING_BYTES = 100, 30, 48
 _LARGE_TEXT = 1.2  # times the size of the text that it heads
 _SMALL_TITLE = 0.7  # times the size of its section's heading
 _BOLD = 600
@@ -39,13 +41,10 @@ class Headings:
         is_free = (self._parts < Part.MENU) & ~is_card & ~atoms.is_tabular[atoms.owners] & ~atoms.is_listing
         lines = (is_free & (atoms.characters > 1) & (atoms.characters <= 2 * _HEADING_BYTES)).nonzero()[0].tolist()
         self._teaser_styles = self._styles_of_teasers(lines)
-        self.labels = self._pictured(is_free)
-        last = -1
-        for atom in lines:
-            label = self._in_story(atom) if atoms.is_story[atom] else None
-            is_in_prose = atoms.is_story[atom] and not is_card[atom + 1 : atom + _LEAST_ATOMS].any()
-            if label := label or (None if is_in_prose else self._on_page(atom, last)):
-                self.labels[atom], last = label, atom
+        # Once the page's style for sections is known, a heading in that style needs less under it.
+        styles = Counter(map(self._style, self._written(lines, set())))
+        usual = {style for style, count in styles.items() if count > 1}
+        self.labels = self._pictured(is_free) | self._written(lines, usual)
 
     def bound(self) -> Mask:
         """For each atom, whether it must stay with a section's heading: its tabs, and the first thing under them."""
@@ -59,18 +58,29 @@ class Headings:
         holders = map(self._atoms.atoms_in, self._atoms.tree.lineage(int(self._atoms.owners[atom])))
         return next((own for own in holders if own.stop > atom + 1 and not self._is_bar(atom, own.stop)), range(0))
 
-    def _style(self, atom: int) -> tuple[object, ...]:
+    def _style(self, atom: int) -> _Style:
         tree, styles, owner = self._atoms.tree, self._atoms.styles, self._atoms.owners[atom]
         tag = tree.tags[tree.enclosing(*HEADINGS)[owner]]
         return tag, styles.sizes[owner], styles.weights[owner], styles.colours[owner], styles.families[owner]
 
-    def _styles_of_teasers(self, lines: list[int]) -> set[tuple[object, ...]]:
+    def _styles_of_teasers(self, lines: list[int]) -> set[_Style]:
         """The styles in which many lines are long links. A short line in such a style is a teaser's headline too."""
         atoms, is_headline = self._atoms, defaultdict(list)
         for atom in lines:
             is_long = len(atoms.text_of([atom]).encode()) > _LINKED_HEADING_BYTES
             is_headline[self._style(atom)].append(is_long and atoms.linked[atom] > 0.8 * atoms.characters[atom])
         return {style for style, marks in is_headline.items() if fmean(marks) > 1 / 3}
+
+    def _written(self, lines: list[int], section_styles: set[_Style]) -> dict[int, str]:
+        atoms, labels, last = self._atoms, {}, -1
+        for atom in lines:
+            label = self._in_story(atom) if atoms.is_story[atom] else None
+            is_in_prose = atoms.is_story[atom] and not self._is_card[atom + 1 : atom + _LEAST_ATOMS].any()
+            if not (label or is_in_prose):
+                label = self._on_page(atom, last, is_usual=self._style(atom) in section_styles)
+            if label:
+                labels[atom], last = label, atom
+        return labels
 
     def _pictured(self, is_free: Mask) -> dict[int, str]:
         """The alternative texts of the headings that are pictures of words."""
@@ -91,23 +101,21 @@ class Headings:
         """Whether its link leads to another page. A manual's headings link to themselves."""
         return bool(self._atoms.article.placement.destination(int(self._atoms.owners[atom])))
 
-    def _on_page(self, atom: int, last: int) -> str | None:
-        """`last` is the heading before it."""
+    def _on_page(self, atom: int, last: int, *, is_usual: bool) -> str | None:
+        """`last` is the heading before it. `is_usual` says that other sections' headings have its style."""
         atoms, (lead, owner) = self._atoms, self._lead(atom)
-        size, is_marked = len(lead.encode()), atoms.is_heading[atom]
+        is_marked = atoms.is_heading[atom]
         is_name = is_wording(lead) or (is_marked and _PLAIN_NAME.fullmatch(lead))
-        if (
-            not is_name
-            or _COUNT_OF_RESULTS.match(lead)
-            or size > (_HEADING_BYTES if is_marked else _STYLED_HEADING_BYTES)
-        ):
+        is_short = len(lead.encode()) <= (_HEADING_BYTES if is_marked or is_usual else _STYLED_HEADING_BYTES)
+        if not (is_name and is_short) or _COUNT_OF_RESULTS.match(lead):
             return None
         if self._leads_away(atom, lead) or self._is_item(atom) or self._is_subordinate(atom, last):
             return None
         under = self._under(atom)
         has_cards = self._is_card[under[:_CARD_REACH]].any() or atoms.has_large_picture[under[:2]].any()
         is_long = len(under) >= _LEAST_ATOMS or atoms.characters[under].sum() >= _LEAST_CHARACTERS
-        return lead if (has_cards or is_long) and (is_marked or self._stands_out(atom, owner, under)) else None
+        is_section = has_cards or is_long or (is_usual and is_marked and under)
+        return lead if is_section and (is_marked or self._stands_out(atom, owner, under)) else None
 
     def _leads_away(self, atom: int, lead: str) -> bool:
         """Whether it is a teaser's headline, a link to more, or the unseen words of an icon's link."""
@@ -154,7 +162,8 @@ class Headings:
         if last < 0 or self._parts[last] != self._parts[atom]:
             return False
         is_small = sizes[atom] < _SMALL_TITLE * sizes[last] and sizes[atom] <= atoms.usual_size
-        return self._is_bar(last, atom + 1) or bool(is_small and self.scope(atom).start in self.scope(last)[1:])
+        is_tab = self._is_bar(last, atom + 1) and (self._style(atom) != self._style(last) or is_in_block)
+        return bool(is_tab) or bool(is_small and self.scope(atom).start in self.scope(last)[1:])
 
     def _under(self, atom: int) -> list[int]:
         """The atoms below it, up to the next heading in its style or the end of its scope."""

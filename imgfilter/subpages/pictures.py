@@ -12,6 +12,7 @@ from imgfilter.images import encode_png
 from imgfilter.model import NODE_ATTRIBUTE, Element, Layout, Pixels, Resource
 from imgfilter.subpages.styles import ComputedStyles, Flag
 from imgfilter.text import ParsedArticle
+from imgfilter.text.document import is_among
 from imgfilter.text.links import absolute
 from imgfilter.text.placement import laid_out
 from imgfilter.text.tree import Tree
@@ -31,6 +32,7 @@ _BACKGROUND = f"{NODE_ATTRIBUTE}-background"
 _LEAST_BACKGROUND = 44  # CSS pixels; a smaller background is a bullet, an arrow or an ornament
 _HERO_SIDE, _MAX_BACKGROUND_RATIO = 150, 6
 _HERO_BYTES = 10_000  # a smaller file behind text is a gradient or a frame
+_SHADE_BYTES = 0.012  # for each pixel; no photograph or drawing packs so small
 
 
 class Capture(Protocol):
@@ -87,6 +89,8 @@ def gather_pictures(
         if part is None:
             is_picture = min(size) > _SPACER_SIDE and file and len(file.body) > _SPACER_BYTES
             file = file if is_picture and not tree.get(element, NODE_ATTRIBUTE) else None
+        elif _is_backdrop(article, styles, element):
+            continue
         elif part.kind == "background":
             file = _background(article, styles, element, part, file, capture)
         else:
@@ -129,7 +133,8 @@ def _background(
     width, height = part.natural_size or (0, 0)
     is_whole = styles.flags[element] & Flag.SCALED_BACKGROUND or width * height <= 2 * short * long  # and no sprite
     is_ornament = short < _LEAST_BACKGROUND and not _is_cells_value(article.tree, element)
-    if is_ornament or long > _MAX_BACKGROUND_RATIO * short or _is_backdrop(article, styles, element):
+    is_shade = file and short >= _HERO_SIDE and len(file.body) < _SHADE_BYTES * width * height
+    if is_ornament or long > _MAX_BACKGROUND_RATIO * short or is_shade:
         return None
     if article.tree.length_of(element) or len(article.placement.pictures_in(element)) > 1:
         return file if file and is_whole and short >= _HERO_SIDE and len(file.body) >= _HERO_BYTES else None
@@ -140,7 +145,7 @@ def _is_backdrop(article: ParsedArticle, styles: ComputedStyles, element: int) -
     """Whether a large picture lies on it, which is then the one to look at."""
     inside = slice(element + 1, article.tree.ends[element])
     sides = styles.boxes[inside, 2:] - styles.boxes[inside, :2]
-    return bool((article.tree.has_tag("img")[inside] & (sides.min(axis=1) >= _HERO_SIDE)).any())
+    return bool((is_among("img")[article.tree.elements.tags[inside]] & (sides.min(axis=1) >= _HERO_SIDE)).any())
 
 
 def _is_cells_value(tree: Tree, element: int) -> bool:

@@ -64,7 +64,7 @@ def read_in_order(atoms: Atoms, cards: Sequence[Card | None], forest: Forest) ->
     ranks = np.arange(len(atoms), dtype=np.float64)
     # What follows an article, such as its comments, is read before what stands above it.
     ranks[(parts == Part.SIDE) & (ranks < atoms.is_story.argmax())] += len(atoms)
-    for heading, first in _stray_headings(atoms):
+    for heading, first in _stray_headings(atoms, np.array([card is not None for card in cards])):
         ranks[heading], parts[heading] = ranks[first] - 0.5, parts[first]
         is_start[heading + 1], is_headed[heading + 1] = is_start[heading + 1] | is_start[heading], True
         is_start[[heading, first]], is_headed[[heading, first]] = (True, False), (False, True)
@@ -72,11 +72,12 @@ def read_in_order(atoms: Atoms, cards: Sequence[Card | None], forest: Forest) ->
     return Reading(order, is_start[order].cumsum() - 1, parts[order], is_headed[order], in_card[order])
 
 
-def _stray_headings(atoms: Atoms) -> Iterator[tuple[int, int]]:
+def _stray_headings(atoms: Atoms, is_card: Mask) -> Iterator[tuple[int, int]]:
     """Each heading of a right-hand column that the markup puts before the left one, and its column's first atom."""
     x0, y0, x1, y1 = atoms.boxes.T
     is_passed = atoms.is_placed[:-1] & atoms.is_placed[1:] & (x1[1:] < x0[:-1]) & (y0[1:] >= y1[:-1])
-    for heading in (is_passed & atoms.is_heading[:-1] & ~atoms.is_story[:-1]).nonzero()[0].tolist():
+    is_passed[1:] &= abs(x0[1:-1] - x0[:-2]) >= _ALIGNED  # or it stands under its own kicker or picture
+    for heading in (is_passed & (atoms.is_heading & ~atoms.is_story & ~is_card)[:-1]).nonzero()[0].tolist():
         before, later = slice(max(heading - _HEADING_RUN, 0), heading), slice(heading + 1, heading + _COLUMN_ATOMS)
         shares_line = (atoms.is_heading[before] & (abs(y0[before] - y0[heading]) < _ALIGNED)).any()
         is_under = (abs(x0[later] - x0[heading]) < _ALIGNED) & (abs(y0[later] - y0[heading + 1]) < _ALIGNED)

@@ -162,3 +162,17 @@ def test_a_side_column_gets_its_heading_though_the_markup_puts_it_first():
     text = " ".join(subpage.text for subpage in subpages)
     assert re.findall("Music|Item 2|Offers|Coupons", text) == ["Music", "Item 2", "Offers", "Coupons"]
     assert subpages[0].label == "Music"
+
+
+def test_a_headline_stays_under_its_kicker_and_a_photo_outlives_its_unseen_words():
+    def teaser(number):
+        return (
+            f"<div style='width:400px'><h5>Kicker {number}</h5><h2><a href=/{number}>Headline {number}</a></h2></div>"
+        )
+
+    rows = "".join(f"<div style='display:flex'>{teaser(at)}{teaser(at + 1)}</div>" for at in (0, 2, 4))
+    photo = f"<div style='height:200px;width:300px;text-indent:-9999px;background:url({uri(1, 300, 200)}) 0/cover'>Unseen</div>"
+    subpages = imgfilter.split(f"<style>h2,h5{{margin:0;font-size:12px}}</style>{photo}{rows}", offline=True)
+    text = " ".join(subpage.text for subpage in subpages)
+    assert text.split() == " ".join(f"Kicker {at} Headline {at}" for at in range(6)).split()
+    assert len(subpages[0].pictures) == 1
