@@ -1,6 +1,7 @@
 """Pages on the web."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 from urllib.parse import urlsplit
 
 from imgfilter.capture.opener import is_picture_url
@@ -21,7 +22,7 @@ class UrlSource(Source):
     is_named: bool = True
     caption: str | None = None
 
-    @property
+    @cached_property
     def host(self) -> str:
         return host_of(self.url)
 

@@ -28,7 +28,11 @@ _ENGLISH = (
     ("this is a photo of {}.", "a picture of {}.", "{}"),
     ("something", "an object", "a scene", "text", "a pattern", "a product", "a place", "a graphic"),
 )
-_CHINESE = ("{}",), ("某物", "物体", "场景", "文字", "图案", "产品", "地方", "图形")  # a sentence around it only hurts
+# Any one of these sentences does very badly on some Chinese word, and their mean on few.
+_CHINESE = (
+    ("{}", "{}的照片", "一张{}的图片", "this is a photo of {}."),
+    ("某物", "物体", "场景", "文字", "图案", "产品", "地方", "图形"),
+)
 # A lead in cosine of _EVEN is a likeness of 0.5. It lies amid the range that gives the best F1 on labelled pictures.
 _EVEN, _SPREAD = 0.007, 0.015
 _VERSION = 1
