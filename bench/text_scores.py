@@ -67,7 +67,10 @@ def structure_checks(page: Page, markdown: str) -> Iterator[tuple[str, bool]]:
     words = letters(html.unescape(re.sub(r"(?<=\])\([^)\s]*\)", "", _PICTURE.sub("", markdown))))
     for figure in _figures_in_body(document, truth):
         if names := _file_names(figure):
-            yield "figures", any(name in addresses for name in names)
+            is_kept = any(name in addresses for name in names)
+            yield "figures", is_kept
+            if _has_file(figure):
+                yield "figures with a file", is_kept
             if (caption := figure.css_first("figcaption")) and len(text := letters(caption.text())) >= _CAPTION:
                 yield "captions", text[:_CAPTION_START] in words
     indented = {letters(line) for line in re.findall(r"(?m)^[^\S\n].*", markdown)}
@@ -90,6 +93,14 @@ def _figures_in_body(document: LexborHTMLParser, truth: str) -> Iterator[LexborN
             is_gallery = len(node.css("figure figure")) > 1
             if node.tag == "figure" and node.css_first("img") and not is_gallery:
                 yield node
+
+
+def _has_file(figure: LexborNode) -> bool:
+    """The benchmarks have stripped some lazy-loading attributes, which leaves a figure with no address to keep."""
+    stated = (
+        value or "" for node in figure.css("img, source") for key, value in node.attributes.items() if "src" in key
+    )
+    return any("/" in value and not value.startswith("data:") for value in stated)
 
 
 def _file_names(figure: LexborNode) -> set[str]:

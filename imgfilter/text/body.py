@@ -20,7 +20,6 @@ from imgfilter.text.vocabulary import Name
 
 _SKIP_LINK, _SKIP_LINKS = re.compile(r"(?:skip|jump) to (?:main )?(?:content|navigation)", re.IGNORECASE), 3
 _FAINT_CHANCE = 0.15
-_PRODUCT_DOUBT = 1.8  # divides a block's odds on a product's page, which is full of reviews and offers in fine prose
 _SMALL_WORDS = 400
 
 
@@ -58,8 +57,6 @@ def choose_body(scopes: Scopes, chances: Floats) -> Body:
     headline = page.blocks.item(page.headline)
     price = price_block(tree, headline, product)
     is_for_sale = price is not None or bool(product and product.price)
-    if is_for_sale:
-        chances = np.asarray(chances / (chances + _PRODUCT_DOUBT * (1 - chances)))
     is_small = page.sizes.sum() <= _SMALL_WORDS
     # Rules may add only what the scorer has not ruled out, except on a small page, where it has little to go by.
     is_possible = (chances > _FAINT_CHANCE) | is_small

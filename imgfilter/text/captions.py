@@ -73,11 +73,11 @@ def _styled(placement: Placement, element: int) -> int:
     tree = placement.tree
     first, run = tree.first_runs[element], tree.last_runs[element]
     block = tree.block_at(first)
-    if tree.edges[tree.starts[block]] != tree.edges[first] and tree.runs[first - 1] != LINE_BREAK:
+    if tree.edges[tree.starts[block]] != tree.edges[first] and tree.run(first - 1) != LINE_BREAK:
         return 0  # it stands in a line of text
-    while run < len(tree.runs) and (tree.runs[run].isspace() or tree.tags[tree.owners[run]] == "noscript"):
+    while run < len(tree.owners) and (tree.run(run).isspace() or tree.tags[tree.owners[run]] == "noscript"):
         run += 1
-    if run == len(tree.runs) or not tree.runs[run] or tree.block_at(run) > block + 2:
+    if run == len(tree.owners) or not tree.run(run) or tree.block_at(run) > block + 2:
         return 0
     owner, line = tree.owners[run], tree.block_at(run)
     box, length = tree.boxes[line], tree.edges[tree.starts[line + 1]] - tree.edges[run]

@@ -14,7 +14,7 @@ _FRAME_ROWS = [ROW[name] for name in ("nav", "aside", "footer", "control")]
 _SMALL_PART_SHARE = 0.3  # of the body; a box that holds more is the page's layout, whatever its name
 NOTICE = re.compile(r"©|^copyright\W+\d|all rights reserved|版[权權]所有|ICP[备備证]", re.IGNORECASE)
 _BRIEF_WORDS = 150  # a story this brief cannot spare a paragraph in its own style
-_NOTICE_WORDS = 40
+_NOTICE_WORDS, _CARD_WORDS = 40, 100
 _TEXT_TAGS = "h1", "h2", "h3", "h4", "h5", "h6", "p", "li", "dd", "dt", "td", "th"
 _PART_TAGS = "li", "dd", "dt", "td", "th", "pre", "blockquote", "details"
 _COPY_WORDS, _SHORT_COPY_WORDS = 6, 3
@@ -31,7 +31,21 @@ def completed(scopes: Scopes, kept: Mask, is_possible: Mask) -> Mask:
         kept |= _missing_cells(page, kept)
     if page.tree.has_any("pre"):
         kept |= _missing_listings(page, kept)
+    if page.tree.has_name(Name.PRICE):
+        kept |= _missing_prices(scopes, kept)
     return kept
+
+
+def _missing_prices(scopes: Scopes, kept: Mask) -> Mask:
+    """In a shop's list, the first price of each card whose title was kept without one."""
+    page, records = scopes.page, scopes.records
+    is_price = (page["currency"] > 0) & (page["named_price"] > 0) & (records > 0)
+    is_titled = np.bincount(records, kept * page["linked_titles"]) > 0
+    is_card = np.bincount(records, page.sizes) < _CARD_WORDS
+    wanted = (is_price & (is_titled & is_card & (np.bincount(records, kept & is_price) == 0))[records]).nonzero()[0]
+    missing = np.zeros_like(kept)
+    missing[wanted[np.unique(records[wanted], return_index=True)[1]]] = True
+    return missing
 
 
 def _missing_parts(scopes: Scopes, kept: Mask, candidates: Mask) -> Mask:

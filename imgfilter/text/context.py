@@ -27,6 +27,7 @@ _FIGURES = re.compile(  # a price, a count, a date or a duration
     r"|sep|oct|nov|dec)[a-z]{0,6}[\W\d]*|[元起万亿人次年月日分集期折][\W\d]*){0,4}",
     re.IGNORECASE,
 )
+_DIGIT = re.compile(r"\d")
 _SIDE_NOTES = Name.AUTHOR | Name.PRICE | Name.CREDIT | Name.SIDE_NOTE
 
 # What speaks for and against a line as the picture's name.
@@ -48,7 +49,7 @@ def is_wording(text: str) -> bool:
     """Whether a line could name something, which a price, a date or "Read more" cannot."""
     if len(text) >= _LABEL_LENGTH:
         return True
-    is_figures = _FIGURES.fullmatch(text) and any(map(str.isdigit, text))  # "Music" starts as a unit does
+    is_figures = _DIGIT.search(text) and _FIGURES.fullmatch(text)  # "Music" starts as a unit does
     return not (is_figures or _NO_NAME.fullmatch(text))
 
 
@@ -61,6 +62,7 @@ class _Search:
     def __init__(self, placement: Placement, element: int) -> None:
         self._placement, self._tree, self._element = placement, (tree := placement.tree), element
         self._links, self._headings = placement.links, tree.enclosing(*HEADINGS)
+        self._bold = tree.enclosing("b", "strong")
         self._address, self._box = placement.destination(element), laid_out(tree, element, "box")
         self._alt = (tree.get(element, "alt") or tree.get(element, "title")).casefold().strip()
         self._cards = [tree.runs_in(holder) for holder in card_boxes(placement, element)]
@@ -71,7 +73,7 @@ class _Search:
         if not lines and (self._address or self._box):
             # Cards may have no box of their own, or have their pictures in one row and their titles in the next.
             around = range(max(first - _CARD_RUNS, 0), min(first + _CARD_RUNS, len(self._tree.owners)))
-            lines = list(self._lines(filter(self._is_paired, around)))
+            lines = list(self._lines(filter(self._is_paired, around) if self._box else self._with_own_link(around)))
         if not lines:
             return None
         sizes = [max(line.layout[4], 1) if line.layout else 1 for line in lines]
@@ -86,12 +88,16 @@ class _Search:
         return (line.text, self._has_own_link(line.owner)) if max(scores) >= 0 else None
 
     def _has_own_link(self, owner: int) -> bool:
-        link = self._links[owner]
-        return bool(link and self._address) and self._tree.get(link, "href").strip() == self._address
+        return self._tree.hrefs[self._links[owner]] == self._address != ""
+
+    def _with_own_link(self, runs: range) -> list[int]:
+        hrefs, links, owners = self._tree.hrefs, self._links, self._tree.owners
+        return [run for run in runs if hrefs[links[owners[run]]] == self._address]
 
     def _lines(self, runs: Iterable[int]) -> Iterator[_Line]:
         tree, links, headings, regions = self._tree, self._links, self._headings, self._placement.regions
-        owners, texts, breaks = tree.owners, tree.runs, 0
+        shown, edges, owners, breaks = tree.flow.text, tree.edges, tree.owners, 0
+        texts = {run: text for run in runs if (text := shown[edges[run] : edges[run + 1]]) not in ("", " ")}
 
         def line_of(run: int) -> tuple[object, ...]:
             nonlocal breaks
@@ -105,9 +111,9 @@ class _Search:
                 return headings[owner], links[owner], breaks, font and font[0]
             return tree.block_at(run), links[owner], breaks, font or (owner in tree.classed and owner)
 
-        for _, group in groupby((run for run in runs if texts[run] not in ("", " ")), line_of):
+        for _, group in groupby(texts, line_of):
             own = list(group)
-            text = " ".join(tree.flow.text[tree.edges[own[0]] : tree.edges[own[-1] + 1]].split())
+            text = " ".join(shown[edges[own[0]] : edges[own[-1] + 1]].split())
             run = max(own, key=lambda run: len(texts[run])) if len(own) > 1 else own[0]
             owner = owners[run]
             is_sentence = len(text) > _TITLE_LENGTH and text.endswith((".", "。")) and not links[owner]
@@ -118,7 +124,7 @@ class _Search:
     def _is_paired(self, run: int) -> bool:
         """Whether a run outside any card has the picture's link, or stands right under it and is no wider."""
         placement, owner, box = self._placement, self._tree.owners[run], self._box
-        text = laid_out(self._tree, owner, "text") if box else []
+        text = laid_out(self._tree, owner, "text")
         if self._has_own_link(owner):
             return not text or gap(box, text) < _NEAR_PIXELS
         if not text or (placement.kept[owner] and placement.page_type == "topic" and not self._links[owner]):
@@ -130,13 +136,12 @@ class _Search:
         tree, (text, owner, run, layout) = self._tree, line
         names, holder = 0, owner
         for _ in range(_NAMING_LEVELS):
-            if tree.length_of(holder) <= 2 * len(text) + 10:  # it holds little else than the line
-                names, holder = names | tree.names[holder], tree.parents[holder]
+            if tree.length_of(holder) > 2 * len(text) + 10:  # it holds more than the line
+                break
+            names, holder = names | tree.names[holder], tree.parents[holder]
         own, size = text.casefold().rstrip(".… "), len(text.encode())
-        is_side_note = (
-            names & _SIDE_NOTES or size < 3 or text.endswith(":") or 3 * sum(map(str.isdigit, own)) > len(own)
-        )
-        is_bold = layout[5] >= _BOLD_WEIGHT if layout else tree.enclosing("b", "strong")[owner] > 0
+        is_side_note = names & _SIDE_NOTES or size < 3 or text.endswith(":") or 3 * len(_DIGIT.findall(own)) > len(own)
+        is_bold = layout[5] >= _BOLD_WEIGHT if layout else self._bold[owner] > 0
         distance = gap(self._box, layout) / _NEAR_PIXELS if self._box and layout else 0
         return (
             _HEADING * bool(self._headings[owner])
@@ -147,6 +152,6 @@ class _Search:
             + _FULL_LENGTH * min(size / _LABEL_LENGTH, 1)
             - 2 * max(len(text) / _TITLE_LENGTH - 1, 0)
             - _SIDE_NOTE_COST * bool(is_side_note)
-            - _EACH_BOX_OUT * sum(run not in card for card in self._cards[:-1])
+            - _EACH_BOX_OUT * (len(self._cards) > 1 and sum(run not in card for card in self._cards[:-1]))
             - _FAR_COST * min(max(distance - 1, 0), 2)
         )

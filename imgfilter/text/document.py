@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from functools import cache, cached_property
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple, TypeAlias, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,8 +15,10 @@ Floats: TypeAlias = NDArray[np.float32]
 Indices: TypeAlias = NDArray[np.int64]
 Mask: TypeAlias = NDArray[np.bool_]
 Attributes: TypeAlias = dict[str, str]
+_Value = TypeVar("_Value")
 
 _ATTRIBUTE = re.compile(r' ([^ ][^ =]*)="([^"]*)"')
+_HREF = re.compile(r'<[^ >]++(?: [^ ][^ =]*+="[^"]*+")*? href="([^"]*+)')
 _TAG = re.compile(r"<!--.*?(?:-->|\Z)|<[^>]*>?", re.DOTALL)
 _TAG_NAMES = np.array(NAMES, object)
 
@@ -55,16 +57,28 @@ class Markup(NamedTuple):
     """Whether the page loads MathJax or KaTeX."""
 
 
-class _Attributes(dict[int, Attributes]):
-    """Each element's attributes, read when they are first asked for."""
+class _FromStartTags(dict[int, _Value]):
+    """What each element's start tag says, read when it is first asked for."""
 
     def __init__(self, markup: Markup) -> None:
         self._html, self._starts, self._stops = markup.html, markup.elements.starts, markup.elements.inner_starts
 
+
+class _Hrefs(_FromStartTags[str]):
+    def __missing__(self, element: int) -> str:
+        stated = _HREF.match(self._html, self._starts.item(element), self._stops.item(element))
+        found = self[element] = unescaped(stated[1]).strip() if stated else ""
+        return found
+
+
+class _Attributes(_FromStartTags[Attributes]):
     def __missing__(self, element: int) -> Attributes:
         tag = self._html[self._starts.item(element) : self._stops.item(element)]
         pairs = _ATTRIBUTE.findall(tag)
-        found = self[element] = {name: unescaped(value) for name, value in pairs} if "&" in tag else dict(pairs)
+        found = self[element] = dict(pairs)
+        for name, value in pairs if "&" in tag else ():
+            if "&" in value:
+                found[name] = unescaped(value)
         return found
 
 
@@ -73,6 +87,8 @@ class Document:
 
     def __init__(self, markup: Markup) -> None:
         self.markup, self.elements, self.attributes = markup, markup.elements, _Attributes(markup)
+        self.hrefs = _Hrefs(markup)
+        """Each element's `href`, without white space around it. Most links are asked for nothing else."""
         self.linked_data = markup.linked_data
         self._values: dict[tuple[str, ...], list[tuple[int, str]]] = {}
         self._enclosing: dict[tuple[str, ...], list[int]] = {}

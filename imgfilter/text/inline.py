@@ -16,6 +16,7 @@ _READS_PLAINLY = re.compile(r"st|nd|rd|th|er?|re|ème|\W*|\[.*\]|\(\D.*\)", re.I
 _SCRIPT_LENGTH = 30  # characters; a longer one is small print
 _MARKUP_LENGTH = 1000  # of the HTML inside anything that is read here
 _NOTE_LABEL = re.compile(r"[\[(]?\s*((?:note ?|注 ?)?\d{1,4}|[a-z]{1,2}|[*†‡]{1,3})\s*[\])]?", re.IGNORECASE)
+_PERMALINK_SIGNS = frozenset("#¶§🔗")  # beside a heading, shown when the pointer is over it
 _ARROWS = "↩↵^↑⤴\ufe0e\ufe0f "
 
 
@@ -39,6 +40,12 @@ def mark_inline(display: Display) -> None:
         if (
             document.inner_length(element) < _MARKUP_LENGTH
             and len(document.source_text(element).strip(_ARROWS)) < _SCRIPT_LENGTH
+        ):
+            display.hide(element)
+    for element in document.named(Name.PERMALINK):
+        if (
+            0 < document.inner_length(element) < _MARKUP_LENGTH
+            and document.source_text(element).strip() in _PERMALINK_SIGNS
         ):
             display.hide(element)
     _mark_ticks(display)

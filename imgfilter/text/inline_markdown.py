@@ -14,6 +14,7 @@ from imgfilter.text.tree import Tree, tidy
 
 # An underscore inside a word and a plain ampersand are harmless.
 _SPECIAL = re.compile(r"[\\`*\[\]<|~_&](?:(?<![_&])|(?<=_)(?:(?<![^\W_]_)|(?![^\W_]))|(?<=&)(?=#?\w+;))")
+_MAY_BE_SPECIAL = tuple("\\`*[]<|~_&")
 _UNSAFE_IN_TARGET = re.compile(r"[\s()<>\\|\"`]")
 _LETTERS = re.compile(r"[^\W_](?:.*[^\W_])?", re.DOTALL)  # from the first to the last
 
@@ -29,7 +30,10 @@ _TAG_STYLES = {_LINK: ("a",), _STRONG: ("b", "strong"), _EMPHASIS: ("em", "i"), 
 
 
 def escape(text: str) -> str:
-    return _SPECIAL.sub(r"\\\g<0>", text)
+    for character in _MAY_BE_SPECIAL:  # far quicker than the pattern, on the many texts that have none
+        if character in text:
+            return _SPECIAL.sub(r"\\\g<0>", text)
+    return text
 
 
 def backticks(code: str, least: int) -> str:
@@ -59,7 +63,7 @@ class InlineWriter:
     """`pictures` are those to show, by their elements. `notes` gathers the label of each footnote's target."""
 
     def __init__(self, tree: Tree, pictures: Mapping[int, ArticlePicture], base: str) -> None:
-        from imgfilter.text.arrays import or_paths
+        from imgfilter.text.arrays import nearest_marked, or_paths
 
         self._tree, self._pictures, self._base = tree, pictures, base
         self.notes: dict[int, str] = {}
@@ -75,7 +79,7 @@ class InlineWriter:
         by_run &= ~_LINK
         # Code has no further styles.
         self._styles: list[int] = np.where(by_run >= _CODE, np.minimum(by_run & -_CODE, _WHOLE), by_run).tolist()
-        self._links = tree.enclosing("a")
+        self._links: list[int] = nearest_marked(tree.elements.parents, tree.has_tag("a"))[tree.flow.owners].tolist()
         # Dollar signs are escaped only where there are formulas that they could be taken for.
         self._has_tex = tree.markup.typesets_tex or bool(meanings.formulas)
 
@@ -87,17 +91,17 @@ class InlineWriter:
         return self.write(range(first, stop))
 
     def write(self, runs: Iterable[int]) -> str:
-        tree, links, owners, styles = self._tree, self._links, self._tree.owners, self._styles
+        tree, styles = self._tree, self._styles
         parts: list[str] = []
-        for link, linked in groupby(runs, lambda run: links[owners[run]]):
+        for link, linked in groupby(runs, self._links.__getitem__):
             text = "".join([self._styled(list(group), style) for style, group in groupby(linked, styles.__getitem__)])
-            address = tree.get(link, "href") if link and text and not text.startswith("[^") else ""
-            url = absolute(self._base, address) if address and not address.startswith("#") else ""
-            if url and text.strip().endswith(f"]({_target(url)})"):
+            address = tree.hrefs[link] if link and text and not text.startswith("[^") else ""
+            url = _target(absolute(self._base, address)) if address and not address.startswith("#") else ""
+            if url and text.strip().endswith(f"]({url})"):
                 url = ""  # it is the picture's own file
             if parts and parts[-1].endswith("!") and (url or text.startswith("[")):  # it would make the link a picture
                 parts[-1] = parts[-1][:-1] + "\\!"
-            parts += [_wrap(text, "[", f"]({_target(url)})") if url else text] if text else []
+            parts += [_wrap(text, "[", f"]({url})") if url else text] if text else []
         return tidy("".join(parts))
 
     def _styled(self, runs: list[int], style: int) -> str:
@@ -105,7 +109,7 @@ class InlineWriter:
         if style == _WHOLE:
             return "".join(map(self._whole, runs))
         shown, start, stop = tree.flow.text, tree.edges[runs[0]], tree.edges[runs[-1] + 1]
-        text = shown[start:stop] if runs[-1] - runs[0] < len(runs) else "".join(tree.runs[run] for run in runs)
+        text = shown[start:stop] if runs[-1] - runs[0] < len(runs) else "".join(map(tree.run, runs))
         if style & _CODE:
             code = text.replace("\n", " ")
             ticks, pad = backticks(code, 1), " " * ("`" in code)
@@ -133,7 +137,7 @@ class InlineWriter:
 
     def _whole(self, run: int) -> str:
         tree = self._tree
-        owner, text = tree.owners[run], tree.runs[run]
+        owner, text = tree.owners[run], tree.run(run)
         if owner in tree.meanings.footnotes:
             return f"[^{self._label(*tree.meanings.footnotes[owner])}]"
         if text or not (picture := self._pictures.get(owner)) or not picture.url:

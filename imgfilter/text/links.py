@@ -25,6 +25,8 @@ def absolute(base: str, address: str) -> str:
             return address
         if address.startswith("/") and (origin := _ORIGIN.match(base)):
             return origin[0] + address
+    elif address.startswith("//") and base.startswith("https:") and _PLAIN.fullmatch(f"https:{address}"):
+        return f"https:{address}"
     if not (address := _CONTROLS.sub("", address).strip()):
         return ""
     try:
@@ -47,10 +49,10 @@ def base_of(tree: Tree, url: str) -> str:
 
 def links_in(tree: Tree, blocks: Iterable[int], url: str, base: str) -> list[Link]:
     """The other pages that these blocks link to, each once."""
-    anchors = tree.enclosing("a")
+    anchors, owners, starts = tree.enclosing("a"), tree.owners, tree.starts
     texts: dict[str, str] = {}
-    for anchor in dict.fromkeys(anchors[tree.owners[run]] for block in blocks for run in tree.runs_of(block)):
-        address = tree.get(anchor, "href").strip()
+    for anchor in {anchors[owner]: None for block in blocks for owner in owners[starts[block] : starts[block + 1]]}:
+        address = tree.hrefs[anchor]
         target = "" if address.startswith("#") else absolute(base, address)
         if target and not target.startswith("mailto:") and target.partition("#")[0] != url and not texts.get(target):
             texts[target] = tree.text_in(anchor)

@@ -72,7 +72,7 @@ def _bits_by_tag() -> Indices:
     return bits
 
 
-_NAME_BITS = np.array([Name[name] for name in _NAME_GROUPS])
+_NAME_BITS = np.array([getattr(Name, name) for name in _NAME_GROUPS])
 _NAME_ROWS = 1 << np.arange(len(_TAG_GROUPS), len(_TAG_GROUPS) + len(_NAME_GROUPS))
 _ANY_NAME = int(_NAME_BITS.sum())
 

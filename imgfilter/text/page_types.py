@@ -31,7 +31,13 @@ def typed(scopes: Scopes, kept: Mask, is_possible: Mask) -> tuple[Mask, PageType
     if page["prose"] @ (kept & ~teasers) < _LITTLE_PROSE or _is_hub(page, kept, teasers):
         widened, page_type = _widen(page, kept, teasers)
         kept = widened & (kept | is_possible | titles & (page_type == "hub"))
-    return kept, "hub" if page_type == "topic" and _is_cards(scopes, kept, titles, teasers) else page_type
+    if page_type == "topic" and _is_cards(scopes, kept, titles, teasers):
+        page_type = "hub"
+    if page_type == "hub":  # a teaser is of little use without its headline
+        records = scopes.records
+        is_kept_card = (np.bincount(records, kept) > 0) & (np.bincount(records, page.sizes) <= _CARD_WORDS)
+        kept = kept | titles & is_possible & (page["headings"] > 0) & is_kept_card[records] & (records > 0)
+    return kept, page_type
 
 
 def _is_cards(scopes: Scopes, kept: Mask, titles: Mask, teasers: Mask) -> bool:

@@ -27,7 +27,7 @@ from imgfilter.text.vocabulary import NUMBERS
 from imgfilter_kernels import html as scanning
 from imgfilter_kernels.markup import flag_names
 
-_TEX_LIBRARY = re.compile("mathjax|katex", re.IGNORECASE)
+_TEX_LIBRARIES = "mathjax", "katex"
 _STREAMED_PLACE = re.compile(r"(.*)[BP](:[0-9a-f]+)")
 _MOST_STREAMED = 2000  # moving a part takes time by its depth
 _IS_NAMING = is_among("", *vocabulary.NAMING_ATTRIBUTES.split())  # the tag is listed as an attribute without a name
@@ -77,7 +77,7 @@ def _take_scripts(parser: LexborHTMLParser) -> tuple[list[str], bool]:
         node.decompose(recursive=False)
     if places:
         _place_streamed(parser, places)
-    return linked_data, bool(_TEX_LIBRARY.search(" ".join(addresses)))
+    return linked_data, any(map(" ".join(addresses).lower().__contains__, _TEX_LIBRARIES))
 
 
 def _place_streamed(parser: LexborHTMLParser, places: dict[str, LexborNode]) -> None:

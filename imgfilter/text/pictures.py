@@ -1,5 +1,6 @@
 """The pictures that a page's markup shows, each with its file, its text and its place."""
 
+import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
@@ -22,6 +23,7 @@ from imgfilter.text.vocabulary import Name
 
 ContextSource: TypeAlias = Literal["caption", "title", "product", "link"]
 
+_SIZE_SUFFIX = re.compile(r"-\d{2,4}x\d{2,4}(?=\.\w+$)")  # WordPress names a file's smaller copies so
 _LEAST_INLINE_BYTES = 1500  # a shorter data: URL is a placeholder or an icon
 
 
@@ -38,13 +40,13 @@ class ArticlePicture:
     fallback_url: str | None
     inline: str | None = field(repr=False)
     alt: str | None
-    _page: "Pictures" = field(repr=False, compare=False)
+    _page: "_Page" = field(repr=False, compare=False)
 
     @property
     def link(self) -> str | None:
         """Where a click on it leads."""
         placement = self._page.placement
-        address = placement.tree.get(placement.links[self.element], "href")
+        address = placement.tree.hrefs[placement.links[self.element]]
         return None if address.startswith("#") else absolute(self._page.base, address) or None
 
     @property
@@ -69,8 +71,11 @@ class ArticlePicture:
 
     @property
     def context_source(self) -> ContextSource | None:
+        is_unnamed = self.role in ("logo", "advertisement")
+        if is_unnamed and not self.caption:  # which spares the search
+            return None
         source = self._context[1]
-        return source if source in (None, "caption") or self.role not in ("logo", "advertisement") else None
+        return None if is_unnamed and source != "caption" else source
 
     @cached_property
     def role(self) -> Role:
@@ -96,68 +101,18 @@ class ArticlePicture:
         return self._page.name_of(self, is_placed=self._is_placed)
 
 
-class Pictures:
-    """Finds the pictures of one page. `base` is what its addresses are relative to."""
+class _Page:
+    """What a picture asks of its page. It holds no pictures, since a cycle would keep the page in memory."""
 
     def __init__(self, placement: Placement, metadata: Metadata, base: str) -> None:
         self.placement, self.base, self._metadata, self._tree = placement, base, metadata, placement.tree
-        self._elements = [self._tree.owners[run] for run in placement.picture_runs]
-        self._may_have_stand_ins = may_have_stand_ins(self._tree)
         self._placed: dict[int, bool] = {}
-        self._found: dict[int, ArticlePicture] = {}
-
-    def at(self, element: int) -> ArticlePicture:
-        """The picture that this element shows or stands in for."""
-        if element not in self._found:
-            elements = same_picture(self.placement, element) if self._may_have_stand_ins else [element]
-            self._found.update(dict.fromkeys(elements, self._picture(elements)))
-        return self._found[element]
-
-    @cached_property
-    def in_article(self) -> list[ArticlePicture]:
-        """Each file once. One whose file the markup does not name is listed too, as it may have a caption."""
-        runs, span = self.placement.picture_runs, self.placement.span
-        near = self._elements[bisect_left(runs, span.start) : bisect_left(runs, span.stop)]
-        found = (self.at(element) for element in near if self.is_placed(element))
-        return _distinct(picture for picture in found if picture.is_in_article)
 
     def is_placed(self, element: int) -> bool:
         """Whether it stands where a picture of the article would."""
         if element not in self._placed:
             self._placed[element] = self.placement.is_in_article(element)
         return self._placed[element]
-
-    def all(self) -> list[ArticlePicture]:
-        """Each file once. Where the page shows one twice, the picture in the article is the one that is listed."""
-        found = _distinct([*self.in_article, *map(self.at, self._elements)])
-        return sorted((picture for picture in found if picture.url or picture.inline), key=attrgetter("element"))
-
-    def painted_by(self, element: int) -> ArticlePicture:
-        """As `at`. A carousel may have its copy of a slide on screen, which the tree hides for the slide itself."""
-        picture = self.at(element)
-        return picture if self._tree.flow.is_shown[element] else self._by_url.get(picture.url, picture)
-
-    def out_of_sight(self, seen: Sequence[ArticlePicture], layout: Layout) -> list[ArticlePicture]:
-        tree = self._tree
-        nodes, urls = (
-            set(tree.nodes.values()),
-            {picture.url for picture in seen} - {None},
-        )
-        in_carousel, found = tree.nearest(tree.elements.names & Name.SLIDE > 0), []
-        for picture in self.all():
-            element, box = picture.element, laid_out(tree, picture.element, "box")
-            if picture.url in urls or picture in seen or (box and box[1] * layout.scale >= layout.height):
-                continue
-            is_slide = in_carousel[element] and not self.placement.is_wrapper[in_carousel[element]]
-            # One that the layout lists lies under another, or shows only its edge. One that it does not list is
-            # scrolled out of its box, or lies in a hidden part.
-            if is_slide or (element not in nodes and (box or picture.is_in_article)):
-                found.append(picture)
-        return found
-
-    @cached_property
-    def _by_url(self) -> dict[str | None, ArticlePicture]:
-        return {picture.url: picture for picture in self.all() if picture.url}
 
     def offset_of(self, element: int) -> int:
         """A picture that follows text in its block stands after that block."""
@@ -187,12 +142,66 @@ class Pictures:
         offsets = [0, *accumulate(len(text) + 2 if text else 0 for text in texts)]
         return [min(offset, max(offsets[-1] - 2, 0)) for offset in offsets]
 
+
+class Pictures:
+    """Finds the pictures of one page. `base` is what its addresses are relative to."""
+
+    def __init__(self, placement: Placement, metadata: Metadata, base: str) -> None:
+        self.placement, self._page, self._tree = placement, _Page(placement, metadata, base), placement.tree
+        self._elements = [self._tree.owners[run] for run in placement.picture_runs]
+        self._may_have_stand_ins = may_have_stand_ins(self._tree)
+        self._found: dict[int, ArticlePicture] = {}
+
+    def at(self, element: int) -> ArticlePicture:
+        """The picture that this element shows or stands in for."""
+        if element not in self._found:
+            elements = same_picture(self.placement, element) if self._may_have_stand_ins else [element]
+            self._found.update(dict.fromkeys(elements, self._picture(elements)))
+        return self._found[element]
+
+    @cached_property
+    def in_article(self) -> list[ArticlePicture]:
+        """Each file once. One whose file the markup does not name is listed too, as it may have a caption."""
+        runs, span = self.placement.picture_runs, self.placement.span
+        near = self._elements[bisect_left(runs, span.start) : bisect_left(runs, span.stop)]
+        found = (self.at(element) for element in near if self._page.is_placed(element))
+        return _distinct(picture for picture in found if picture.is_in_article)
+
+    def all(self) -> list[ArticlePicture]:
+        """Each file once. Where the page shows one twice, the picture in the article is the one that is listed."""
+        found = _distinct([*self.in_article, *map(self.at, self._elements)])
+        return sorted((picture for picture in found if picture.url or picture.inline), key=attrgetter("element"))
+
+    def painted_by(self, element: int) -> ArticlePicture:
+        """As `at`. A carousel may have its copy of a slide on screen, which the tree hides for the slide itself."""
+        picture = self.at(element)
+        return picture if self._tree.flow.is_shown[element] else self._by_url.get(picture.url, picture)
+
+    def out_of_sight(self, seen: Sequence[ArticlePicture], layout: Layout) -> list[ArticlePicture]:
+        tree = self._tree
+        nodes, urls = set(tree.nodes.values()), {picture.url for picture in seen} - {None}
+        in_carousel, found = tree.nearest(tree.elements.names & Name.SLIDE > 0), []
+        for picture in self.all():
+            element, box = picture.element, laid_out(tree, picture.element, "box")
+            if picture.url in urls or picture in seen or (box and box[1] * layout.scale >= layout.height):
+                continue
+            is_slide = in_carousel[element] and not self.placement.is_wrapper[in_carousel[element]]
+            # One that the layout lists lies under another, or shows only its edge. One that it does not list is
+            # scrolled out of its box, or lies in a hidden part.
+            if is_slide or (element not in nodes and (box or picture.is_in_article)):
+                found.append(picture)
+        return found
+
+    @cached_property
+    def _by_url(self) -> dict[str | None, ArticlePicture]:
+        return {picture.url: picture for picture in self.all() if picture.url}
+
     def _picture(self, elements: list[int]) -> ArticlePicture:
         tree, link = self._tree, self.placement.links[elements[0]]
         is_alone = link and len(self.placement.pictures_in(link)) <= len(elements)
-        address = tree.get(link, "href").strip() if is_alone else ""
+        address = tree.hrefs[link] if is_alone else ""
         images = [image for element in elements if (image := _image_in(tree, element))]
-        files = [files_of(tree, image, address, self.base) for image in images] or [Files("", "", "")]
+        files = [files_of(tree, image, address, self._page.base) for image in images] or [Files("", "", "")]
         if len(files) > 1:  # the real picture follows its placeholder, unless the placeholder names it
             real = [own for image, own in zip(images, files, strict=True) if own.best and not is_blurred(tree, image)]
             files = [own for own in files if own.best and own.best != own.loaded] or real[::-1] or files
@@ -204,7 +213,7 @@ class Pictures:
             fallback_url=loaded if loaded and loaded != best else None,
             inline=inline if len(inline) >= _LEAST_INLINE_BYTES else None,
             alt=max(alts, key=len, default=None),
-            _page=self,
+            _page=self._page,
         )
 
 
@@ -225,4 +234,9 @@ def _distinct(pictures: Iterable[ArticlePicture]) -> list[ArticlePicture]:
     found: dict[str | int, ArticlePicture] = {}
     for picture in pictures:
         found.setdefault(picture.url or picture.inline or picture.element, picture)
-    return list(found.values())
+
+    def is_smaller_copy(picture: ArticlePicture) -> bool:
+        whole = found.get(_SIZE_SUFFIX.sub("", picture.url or ""), picture)
+        return whole is not picture and whole.is_in_article >= picture.is_in_article
+
+    return [picture for picture in found.values() if not is_smaller_copy(picture)]

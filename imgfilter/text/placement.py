@@ -142,7 +142,7 @@ class Placement:
 
     def destination(self, element: int) -> str:
         """The address of the link around an element, if that leads to another page, and not to a picture's file."""
-        address = self.tree.get(self.links[element], "href").strip()
+        address = self.tree.hrefs[self.links[element]]
         is_here = address.partition("#")[0] in ("", self._url) or address.startswith("javascript:")
         return "" if is_here or is_image_file(address) else address
 
@@ -172,7 +172,7 @@ class Placement:
         if not address or has_caption:
             return False
         links = [self.links[element], *(at for at in inside if tree.tags[at] == "a")]
-        return any(self.lengths.item(at) > _HEADLINE_LENGTH and tree.get(at, "href") == address for at in links)
+        return any(self.lengths.item(at) > _HEADLINE_LENGTH and tree.hrefs[at] == address for at in links)
 
 
 def laid_out(tree: Tree, element: int, what: str) -> list[int]:

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from html import escape
 from itertools import islice
 from typing import NamedTuple
+from urllib.parse import unquote
 
 from imgfilter.text.linked_data import Thing, listed, objects, plain, properties, property_text, things_in
 from imgfilter.text.tree import Tree
@@ -17,6 +18,7 @@ _BUYING = re.compile(r"add to (?:cart|bag|basket)|buy (?:it )?now|加入[购購]
 _PRICE_LENGTH = 120  # characters in a block that shows a price
 _BLOCKS_BEFORE, _BLOCKS_AFTER, _UNSTATED_BLOCKS = 8, 60, 12  # around the headline, where its price is looked for
 _DESCRIPTION_START = 30  # characters by which it is known on the page
+_SCANT_LENGTH = 400  # characters; a page that shows more has described its product in other words
 _RELATED_REACH = 6  # levels
 _RAISED_CENTS = re.compile(r"(?<=\d)(?=[⁰¹²³⁴-⁹]{2})")
 _RAISED = str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹", "0123456789")
@@ -44,7 +46,8 @@ def _stated(tree: Tree) -> Iterator[Product]:
         if any(kind in _TYPES for kind in listed(thing.get("@type"))):
             offer = next(_offers(thing), {})
             price, currency = offer.get("price") or offer.get("lowPrice"), offer.get("priceCurrency")
-            description = plain(re.sub("<[^<>]*>", " ", plain(thing.get("description"))))
+            stated = plain(thing.get("description"))
+            description = plain(re.sub("<[^<>]*>", " ", unquote(stated) if "%20" in stated else stated))
             yield Product(plain(thing.get("name")), plain(price), plain(currency), description)
 
 
@@ -76,10 +79,10 @@ def price_block(tree: Tree, headline: int, product: Product | None) -> int | Non
 
     Where no price is stated, it is the first after the headline, if the page has a button to buy.
     """
-    after = range(headline + 1, min(headline + _BLOCKS_AFTER, len(tree)))
-    blocks = [*after, *range(headline, max(headline - _BLOCKS_BEFORE, -1), -1)]
     if product is None and not tree.has_name(Name.PRICE):
         return None
+    after = range(headline + 1, min(headline + _BLOCKS_AFTER, len(tree)))
+    blocks = [*after, *range(headline, max(headline - _BLOCKS_BEFORE, -1), -1)]
     texts = {
         block: text for block, text in zip(blocks, tree.texts_of(blocks), strict=True) if len(text) < _PRICE_LENGTH
     }
@@ -113,7 +116,8 @@ def with_unshown_facts(tree: Tree, body: Sequence[int], product: Product, is_pri
     if _cents(product.price) and not is_price_shown:
         facts.append(f"{product.price} {product.currency}")
     start = product.description[:_DESCRIPTION_START]
-    if len(product.description) > sum(map(len, tree.texts_of(body))) / 2 and start not in " ".join(text.split()):
+    is_scant = sum(map(len, tree.texts_of(body))) < min(_SCANT_LENGTH, 2 * len(product.description))
+    if is_scant and start not in " ".join(text.split()):
         facts.append(product.description)
     if not facts:
         return None

@@ -72,13 +72,17 @@ class _Evidence:
         return names
 
     def is_marked_as_advertisement(self) -> bool:
-        link = self.tree.attributes[self.link]
-        if not self.is_in_article and (self.region & Name.ADVERTISEMENT or "sponsored" in link.get("rel", "")):
+        if not self.is_in_article and (self.region & Name.ADVERTISEMENT or self._has_sponsored_link()):
             return True
         named_size = (int(size[1]), int(size[2])) if (size := _SIZE_IN_NAME.search(self.file)) else None
         if named_size in _AD_SIZES or (self.width, self.height) in _AD_SIZES or _AD_LABEL.match(self.alt):
             return True
-        return bool(_AD_ADDRESS.search(self.url) or _AD_ADDRESS.search(link.get("href", ""))) or self._has_ad_label()
+        addresses = self.url, self.tree.hrefs[self.link]
+        return any(map(_AD_ADDRESS.search, addresses)) or self._has_ad_label()
+
+    def _has_sponsored_link(self) -> bool:
+        tree = self.tree  # a link's `rel` is among its names, which spares reading the attributes of most
+        return bool(tree.names[self.link] & Name.ADVERTISEMENT) and "sponsored" in tree.get(self.link, "rel")
 
     def _has_ad_label(self) -> bool:
         """Whether the little text that stands with the picture calls it an advertisement."""
@@ -86,13 +90,13 @@ class _Evidence:
         for holder in islice(tree.lineage(self.element), 2 * _REACH):
             if length := tree.length_of(holder):
                 texts = tree.texts_of(tree.blocks_in(holder)[: 2 * _REACH]) if length < 4 * _LABEL_LENGTH else ()
-                return any(len(text) < _LABEL_LENGTH and _AD_LABEL.match(text) for text in texts)
+                return any(0 < len(text) < _LABEL_LENGTH and _AD_LABEL.match(text) for text in texts)
         return False
 
     def is_logo(self) -> bool:
         if self.names & Name.LOGO or _LOGO_FILE.search(self.hints):
             return True
-        leads_home = is_home(self.tree.get(self.link, "href"))
+        leads_home = is_home(self.tree.hrefs[self.link])
         if box := laid_out(self.tree, self.element, "box"):
             is_small = ICON_SIDE < self.width < _PAGE_WIDTH and not self.is_in_story
             return box[3] < _HEADER_HEIGHT and (leads_home or (is_small and not self.is_named()))

@@ -11,10 +11,12 @@ from imgfilter.errors import SetupError
 from imgfilter.text.document import Floats
 from imgfilter.text.features import FEATURES, Features, Lexicon
 from imgfilter.text.network import Network, squash
+from imgfilter.text.scopes import Scopes
 from imgfilter_kernels.blocks import conform
 
 WEIGHTS = Path(__file__).with_name("scorer.npz")
-_CONFORMITY = 0.6  # how far a block follows those styled like it, such as the other posts of a thread
+_CONFORMITY = 0.75  # how far a block follows those styled like it, such as the other posts of a thread
+_LITTLE_DOUBT = 0.15  # the first network has less on most pages, and the others would not change its answer there
 
 
 @dataclass(frozen=True)
@@ -40,11 +42,17 @@ class Scorer:
     def chances(self, features: Features) -> Floats:
         """For each block of text, the probability that it belongs to the body."""
         inputs, scopes = squash(features.rows(self.lexicon)), features.scopes
-        first, *others = (network(inputs, features.groups, features.sizes) for network in self.networks)
-        odds = sum(others, first) / np.float32(len(self.networks))
-        sums, chances = np.zeros((features.page.count, 2), np.float32), np.empty(features.page.count, np.float32)
-        conform(odds, scopes.units, scopes.styles, features.page.sizes, _CONFORMITY, sums, chances)
-        return chances
+        votes = (network(inputs, features.groups, features.sizes) for network in self.networks)
+        chances, doubt = _conformed(first := next(votes), scopes)
+        if doubt < _LITTLE_DOUBT:
+            return chances
+        return _conformed(sum(votes, first) / np.float32(len(self.networks)), scopes)[0]
+
+
+def _conformed(odds: Floats, scopes: Scopes) -> tuple[Floats, float]:
+    page = scopes.page
+    sums, chances = np.zeros((page.count, 2), np.float32), np.empty(page.count, np.float32)
+    return chances, conform(odds, scopes.units, scopes.styles, page.sizes, _CONFORMITY, sums, chances)
 
 
 @cache

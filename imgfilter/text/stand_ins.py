@@ -11,8 +11,9 @@ _MOST = 3
 
 
 def may_have_stand_ins(tree: Tree) -> bool:
-    is_styled = (" blur(" in f" {style}".replace(":", " ") for _, style in tree.values_of("style") if "blur" in style)
-    return tree.has_any("noscript") or tree.has_name(Name.PLACEHOLDER) or any(is_styled)
+    if tree.has_any("noscript") or tree.has_name(Name.PLACEHOLDER):
+        return True
+    return any(" blur(" in f" {style}".replace(":", " ") for _, _, style in tree.stated("style") if "blur" in style)
 
 
 def is_blurred(tree: Tree, element: int) -> bool:

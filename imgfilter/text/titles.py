@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from imgfilter.text.links import is_home
 from imgfilter.text.tree import Tree, one_line
-from imgfilter.text.words import GAP, tokens
+from imgfilter.text.words import GAP, is_spaced, tokens
 
 _SEPARATOR = re.compile(r"\s+[-–—·•»/]+\s+|\s*(?:[|｜_]|::|--|——)\s*|(?<=[\u4e00-\u9fff])[-－—](?=\D)")
 _MOST_RUNS = 50  # an unclosed heading holds the rest of the page
@@ -35,7 +35,7 @@ def find_title(tree: Tree, body: Sequence[int], stated: Sequence[str], site: str
     if (headline := _best_heading(tree, body, forms, sites)) is None:
         return Title(next(filter(None, own or map(tree.text_in, tree.find("h1"))), ""), None)
     # Labels such as "Thread:", "[edit]" and "¶" stand in elements of their own.
-    pieces = (one_line(tree.runs[run]) for run in tree.runs_in(headline))
+    pieces = (one_line(tree.run(run)) for run in tree.runs_in(headline))
     bare = max((piece for piece in pieces if _words(piece) in forms - sites), key=len, default="")
     whole = tree.text_in(headline)
     return Title(whole.rstrip("¶ ") if not bare or _words(whole) in forms - {_words(bare)} else bare, headline)
@@ -47,13 +47,13 @@ def _best_heading(
     anchors = tree.enclosing("a")
 
     def names_site(heading: int) -> bool:
-        return any(is_home(tree.get(anchors[tree.owners[run]], "href")) for run in tree.runs_in(heading))
+        return any(is_home(tree.hrefs[anchors[tree.owners[run]]]) for run in tree.runs_in(heading))
 
     # A heading below the first level must be much like a title, so its length tells whether it is worth reading.
     lengths = [*map(_letters, forms)] or [0]
     least, most = min(lengths) / 2, 3 * max(lengths) + _LABEL_LENGTH
-    short = (at for at in tree.find("h1", "h2", "h3") if len(tree.runs_in(at)) < _MOST_RUNS)
-    texts = {at: tree.text_in(at) for at in short if tree.tags[at] == "h1" or least <= tree.length_of(at) <= most}
+    fitting = (at for at in tree.find("h1", "h2", "h3") if least <= tree.length_of(at) <= most or tree.tags[at] == "h1")
+    texts = {at: tree.text_in(at) for at in fitting if len(tree.runs_in(at)) < _MOST_RUNS}
     known = frozenset[str]().union(*forms)
     texts = {at: text for at, text in texts.items() if tree.tags[at] == "h1" or _may_be_like(text, known)}
     headings = {
@@ -83,7 +83,12 @@ def _letters(words: frozenset[str]) -> int:
 def _may_be_like(text: str, known: frozenset[str]) -> bool:
     """A quick test, which fails only for plain text of which under a third of the words are known."""
     words = text.lower().split()
-    return not text.isascii() or 3 * sum(word in known or not word.isalnum() for word in words) >= len(words)
+    return not is_spaced(text) or 3 * sum(word in known or not _is_plain(word) for word in words) >= len(words)
+
+
+def _is_plain(word: str) -> bool:
+    """Whether it is its own token."""
+    return word.isalnum() and word.isascii()
 
 
 def _own_part(parts: Sequence[str], site: str) -> str:

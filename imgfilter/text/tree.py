@@ -134,14 +134,15 @@ class Tree(Document):
         return {int(number): at for at, number in self.values_of(NODE_ATTRIBUTE) if re.fullmatch(r"\d{1,9}", number)}
 
     def text_of(self, block: int) -> str:
-        return self.texts_of([block])[0]
+        runs = self.flow.text[self.edges[self.starts[block]] : self.edges[self.starts[block + 1]]]
+        return verbatim(runs) if self.boxes[block] in self.listings else tidy(runs)
 
     def texts_of(self, blocks: Iterable[int]) -> list[str]:
-        text, edges, starts, boxes, listings = self.flow.text, self.edges, self.starts, self.boxes, self.listings
-        return [
-            (verbatim if boxes[block] in listings else tidy)(text[edges[starts[block]] : edges[starts[block + 1]]])
-            for block in blocks
-        ]
+        return list(map(self.text_of, blocks))
+
+    def run(self, run: int) -> str:
+        """One of `runs`, without the cost of them all."""
+        return self.flow.text[self.edges[run] : self.edges[run + 1]]
 
     def runs_of(self, block: int) -> range:
         return range(self.starts[block], self.starts[block + 1])
@@ -184,7 +185,7 @@ def verbatim(runs: str) -> str:
 
 def tidy(runs: str) -> str:
     """The runs of flowing text, without the spaces that end its lines."""
-    return runs.strip().replace(" \n", "\n")
+    return (runs.replace(" \n", "\n") if "\n" in runs else runs).strip()  # one character is far quicker to look for
 
 
 def one_line(source: str) -> str:

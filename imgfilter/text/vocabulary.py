@@ -1,7 +1,5 @@
 """The tags, attributes and class words that the cleaner knows."""
 
-from enum import IntEnum
-
 from imgfilter.model import NODE_ATTRIBUTE
 
 HEADINGS = frozenset({"h1", "h2", "h3", "h4", "h5", "h6"})
@@ -31,8 +29,11 @@ NAMES = ["", *dict.fromkeys(" ".join(_KNOWN + _KNOWN_ATTRIBUTES).split())]
 NUMBERS = {name: number for number, name in enumerate(NAMES)}
 
 
-class Name(IntEnum):
-    """What the words in an element's tag, class, id, role and label call it. Each is one bit."""
+class Name:
+    """What the words in an element's tag, class, id, role and label call it. Each is one bit.
+
+    They are read in inner loops, where the member of an enum would take ten times as long.
+    """
 
     STATE = 1
     """Leads a class that describes the element's surroundings, such as "has-sidebar", which then says nothing."""
@@ -83,6 +84,7 @@ class Name(IntEnum):
     """A style sheet may hide it, at least on some screens."""
     SIDE_NOTE = 1 << 42
     """In a card, a text other than its title."""
+    PERMALINK = 1 << 43
     STATED = 1 << 38
     """A fact that the cleaner took from the page's JSON-LD."""
 
@@ -141,5 +143,6 @@ WORDS = {
     Name.CONCEALED: "hidden hide d-none invisible mobile",
     Name.SIDE_NOTE: """btn button badge tags categories label date time meta kicker eyebrow rating count subtitle
         sub-title desc description intro summary""",
+    Name.PERMALINK: "anchor headerlink permalink hash-link heading-link",
     Name.PLACEHOLDER: "placeholder blur blurred lqip",
 }

@@ -76,20 +76,21 @@ def add_scores(
     """Add up each group's words in the lexicon's columns from `first` on. `totals` has a row for each column.
 
     The lexicon has a power of two of rows, and bytes for scores from -1 to 1. `extremes` gets the least and then the
-    greatest score, never above and below 0, for as many of those columns as it has pairs of rows.
+    greatest score, never above and below 0, for as many of those columns as it has pairs of rows. A group's words
+    stand in a row.
     """
-    for word in range(len(hashes)):
-        scores, group = lexicon[np.uint64(hashes[word] & (len(lexicon) - 1)), first:], np.uint64(groups[word])
-        for column in range(np.uint64(len(totals))):
-            totals[column, group] += scores[column] * np.float32(1 / 127)
-        for column in range(len(extremes) // 2):
-            score, least, greatest = (
-                scores[column] * np.float32(1 / 127),
-                np.uint64(2 * column),
-                np.uint64(2 * column + 1),
-            )
-            extremes[least, group] = min(extremes[least, group], score)
-            extremes[greatest, group] = max(extremes[greatest, group], score)
+    mask, unit = len(lexicon) - 1, np.float32(1 / 127)
+    for column in range(len(totals)):
+        scores, sums, has_extremes = lexicon[:, first + column], totals[column], 2 * column < len(extremes)
+        last = total = least = greatest = 0
+        for word in range(len(hashes)):  # with no branch that depends on a word, so that the look-ups overlap
+            score, group, goes_on = scores[np.uint64(hashes[word] & mask)], groups[word], groups[word] == last
+            total, last = total * goes_on + score, group
+            sums[np.uint64(group)] = np.float32(total) * unit
+            if has_extremes:
+                least, greatest = min(least * goes_on, score), max(greatest * goes_on, score)
+                extremes[2 * column, np.uint64(group)] = np.float32(least) * unit
+                extremes[2 * column + 1, np.uint64(group)] = np.float32(greatest) * unit
 
 
 @bare_kernel
@@ -178,14 +179,18 @@ def range_ratios(sums: NDArray[np.float64], ranges: Ints, ratios: Ints, values: 
 
 
 @bare_kernel
-def conform(odds: Floats, units: Ints, styles: Ints, sizes: Floats, pull: float, sums: Floats, out: Floats) -> None:
+def conform(odds: Floats, units: Ints, styles: Ints, sizes: Floats, pull: float, sums: Floats, out: Floats) -> float:
     """Give each block the chance that its unit's log-odds mean, drawn by `pull` towards the mean of its style.
 
-    `sums` starts as zeros, with two columns and a row for each style.
+    `sums` starts as zeros, with two columns and a row for each style. Return the doubt: the share of the words that
+    would be wrong if blocks were kept by their own chances.
     """
+    kept = wrong = 0.0
     for block in range(len(units)):
-        out[block] = 1 / (1 + np.exp(-odds[units[block]]))
+        out[block] = chance = 1 / (1 + np.exp(-odds[units[block]]))
+        kept, wrong = kept + sizes[block] * chance, wrong + sizes[block] * chance * (1 - chance)
         sums[styles[block], 0] += out[block] * sizes[block]
         sums[styles[block], 1] += sizes[block]
     for block in range(len(units)):
         out[block] += pull * (sums[styles[block], 0] / sums[styles[block], 1] - out[block])
+    return wrong / kept

@@ -97,7 +97,7 @@ def test_words_agree_with_a_regular_expression(random):
 
 def test_word_scores_agree_with_masks(random):
     lexicon = random.integers(-127, 128, (16, 5), np.int8)
-    hashes, groups = random.integers(2**32, size=50), random.integers(9, size=50)
+    hashes, groups = random.integers(2**32, size=50), np.sort(random.integers(9, size=50))
     totals, extremes = np.zeros((3, 10), np.float32), np.zeros((2, 10), np.float32)
     blocks.add_scores(lexicon, hashes, groups, 1, totals, extremes)
     members = [np.vstack([lexicon[hashes[groups == group] % 16, 1:4], [0, 0, 0]]) / 127 for group in range(10)]
@@ -142,9 +142,10 @@ def test_ratios_agree_with_slices(random):
 def test_chances_are_drawn_towards_their_styles(random):
     odds, sizes = random.standard_normal(8, np.float32), 1 + random.random(20, np.float32)
     units, styles, out = random.integers(8, size=20), random.permutation(20) % 4, np.empty(20, np.float32)
-    blocks.conform(odds, units, styles, sizes, 0.25, np.zeros((20, 2), np.float32), out)
+    doubt = blocks.conform(odds, units, styles, sizes, 0.25, np.zeros((20, 2), np.float32), out)
     own = 1 / (1 + np.exp(-odds[units]))
     assert np.allclose(out, 0.75 * own + 0.25 * (np.bincount(styles, own * sizes) / np.bincount(styles, sizes))[styles])
+    assert np.isclose(doubt, np.average(1 - own, weights=own * sizes))
 
 
 def test_measures_agree_with_each_blocks_text(page):

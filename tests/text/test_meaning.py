@@ -1,10 +1,15 @@
 import json
+from urllib.parse import quote
 
 import pytest
 from markdown_it import MarkdownIt
 from selectolax.lexbor import LexborHTMLParser
 
 from imgfilter import clean
+from imgfilter.text.completion import completed
+from imgfilter.text.measures import Measures
+from imgfilter.text.parsing import parse
+from imgfilter.text.scopes import Scopes
 from tests.text.meaning import CASES, sentence
 from tests.text.pages import PROSE, URL, page, paragraphs, story
 
@@ -27,6 +32,22 @@ def test_meaning_survives(case):
 def test_marks_never_fuse_in_plain_text():
     text = clean(story(sentence("10<sup>6</sup> in 1952<a href=#n><sup>1</sup></a> at <del>40</del>25"))).text
     assert "10⁶ in 1952[1] at 40 25 is" in text
+
+
+def test_a_headings_permalink_is_no_part_of_it():
+    html = f"<h2><a class=header-anchor href=#tides>#</a>Tides in C#<a class=headerlink href=#t>¶</a></h2><p>{PROSE[0]}"
+    assert "\n\nTides in C#\n\n" in clean(story(html)).page_text
+
+
+def test_a_listed_product_keeps_its_first_price():
+    cards = "".join(
+        f"<div class=item><h3><a href=/{at}>Steel kettle no. {at}</a></h3><p>In stock<p class=price>${at}9<p class=price>$1 a month</div>"
+        for at in range(3)
+    )
+    measures = Measures(parse(cards, ""))
+    is_title = measures["linked_titles"] > 0
+    kept = completed(Scopes(measures), is_title.copy(), is_title)
+    assert measures.tree.texts_of(measures.blocks[kept & ~is_title]) == ["$09", "$19", "$29"]
 
 
 def test_tex_in_the_text_is_a_formula_only_where_the_page_sets_it():
@@ -83,6 +104,8 @@ def test_a_product_keeps_its_own_price(head, price, wanted):
 def test_a_description_that_only_a_script_would_show_is_kept():
     head = linked_data({"@type": "Product", "name": "Kettle", "description": f"<p>{DESCRIPTION}</p>"})
     assert clean(page("<h1>Kettle</h1><div id=app></div>", head)).text == f"Kettle\n\n{DESCRIPTION}"
+    assert DESCRIPTION in clean(page("<h1>Kettle</h1>", head.replace(DESCRIPTION, quote(DESCRIPTION)))).text
+    assert DESCRIPTION not in clean(page(f"<h1>Kettle</h1>{paragraphs(PROSE)}", head)).text
 
 
 @pytest.mark.parametrize(

@@ -41,6 +41,11 @@ def test_the_best_file_is_chosen_once(html, best, fallback):
     assert clean(story(html), URL).markdown.count(f"![]({BASE}{best})") == 1
 
 
+def test_a_gallerys_thumbnail_is_no_second_picture():
+    names = "a-150x150.jpg", "a.jpg", "b-640x480.jpg"
+    assert [each.url for each in own("".join(f"<img src={name}>" for name in names))] == [BASE + n for n in names[1:]]
+
+
 def test_a_data_url_is_never_the_url():
     inline = "data:image/png;base64," + "A" * 2000
     article = clean(story(f"<img src='{inline}'><noscript><img src=/count width=1 height=1></noscript>"), URL)

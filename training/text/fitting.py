@@ -15,7 +15,7 @@ from training.text.network import fit_network
 LEXICON_FOLDS = 6
 LEAST_SITES = 3  # a word of fewer sites says more about those sites than about pages
 PRIOR_SITES = 6  # each word's score is shrunk as if this many more sites had found it neutral
-NETWORKS = 2
+NETWORKS = 4
 _PAGE_TYPES = {"forum": ["forum"], "article": ["article"], "listing": ["listing", "collection"], "product": ["product"]}
 _SHOP_TYPES = "product", "collection"
 _LISTED_WORDS = {"personal": "I me my 我", "years": "2000"}  # all numbers of one length hash alike

@@ -11,14 +11,14 @@ from imgfilter.text.network import ROUNDS, Network, forward, is_rectified, squas
 from training.text.examples import Example
 
 WIDTH, MESSAGE = 64, 16
-EPOCHS, PAGES_PER_STEP, BLOCKS_PER_PAGE = 9, 8, 300
-LEARNING_RATE, WEIGHT_DECAY = 4e-3, 0.08
+EPOCHS, PAGES_PER_STEP, BLOCKS_PER_PAGE = 7, 8, 300
+LEARNING_RATE, WEIGHT_DECAY = 2.5e-3, 0.08
 PAGE_TYPES = "article", "documentation", "service", "forum", "listing", "collection", "product"
 F1_LOSS = 2
 TYPE_LOSS = 0.5  # the network also learns to tell the type of page, on which so much depends
 # A page's features are all shifted, and some dropped, alike for its units, which are too alike for noise on each to
 # matter. This keeps the network from knowing the training sites by heart. The shift is in standard deviations.
-NOISE, DROPOUT = 0.65, 0.1
+NOISE, DROPOUT = 0.55, 0.1
 
 
 def _initial(features: int, groupings: int) -> dict[str, torch.Tensor]:
