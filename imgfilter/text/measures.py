@@ -151,9 +151,9 @@ class Measures:
         self.type_words, self.description_length = stated.hashes[description_end:], description_end - title_end
         title, description = stated.hashes[:title_end], stated.hashes[title_end:description_end]
         for known, pairing, row in (title, 0, "in_title"), (description, 31, "described"):
-            kernels.count_shared(
-                self.words, self.word_blocks, known, pairing, np.zeros(_KNOWN_SLOTS, np.bool_), self[row]
-            )
+            if len(known):
+                is_known = np.zeros(_KNOWN_SLOTS, np.bool_)
+                kernels.count_shared(self.words, self.word_blocks, known, pairing, is_known, self[row])
         likeness = np.divide(self["in_title"], self["tokens"] + (title_end + 1), out=self["like_title"])
         self.headline = int((likeness + (0.25 * self["h1"] + 0.1 * self["heading"]) / self.sizes).argmax())
 

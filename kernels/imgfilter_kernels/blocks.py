@@ -80,7 +80,9 @@ def add_scores(
     stand in a row.
     """
     mask, unit = len(lexicon) - 1, np.float32(1 / 127)
-    for column in range(len(totals)):
+    for column in range(
+        len(totals) - 1, -1, -1
+    ):  # the first pass waits for memory, so it is one with little else to do
         scores, sums, has_extremes = lexicon[:, first + column], totals[column], 2 * column < len(extremes)
         last = total = least = greatest = 0
         for word in range(len(hashes)):  # with no branch that depends on a word, so that the look-ups overlap

@@ -25,10 +25,14 @@ def scan_words(
     """
     found = state = 0
     for string in range(len(stops)):
-        last, first = SPACE, found
+        last, first, small = SPACE, found, 0
         for at in range(np.uint64(starts[string]), np.uint64(stops[string])):  # unsigned indices need no checks
             code = int(codes[at])
             kind = int(kinds[np.uint64(min(code, 0xFFFF))])
+            if kind == last == LOWER:  # most characters are
+                state, small = mix(state, code | 32 if code < 128 else code), small + 1
+                words[0, np.uint64(found - 1)] = state
+                continue
             if len(counts):
                 counts[string, np.uint64(kind)] += 1
             if LOWER <= kind <= SYLLABLE:
@@ -42,6 +46,7 @@ def scan_words(
             last = kind
         if len(counts):
             counts[string, SPACE] = found - first
+            counts[string, LOWER] += small
     return found
 
 
