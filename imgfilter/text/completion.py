@@ -67,11 +67,13 @@ def _missing_parts(scopes: Scopes, kept: Mask, candidates: Mask) -> Mask:
 
 
 def _missing_cells(page: Measures, kept: Mask) -> Mask:
-    """The other cells of kept rows, where each cell is one block. A link there is data like any other."""
+    """The other cells of kept rows and the headers of kept tables, where each cell is one block. Links count too."""
     cells = nearest_marked(page.parents, page.tree.has_tag("td", "th"))[page.boxes]
     rows = page.parents[cells]
     is_grid = (cells > 0) & (np.bincount(rows, np.bincount(cells)[cells] > 1)[rows] == 0)
-    return np.asarray(is_grid & (np.bincount(rows, kept)[rows] > 0) & (page.share("control") < 0.5))
+    tables = nearest_marked(page.parents, page.tree.has_tag("table"))[cells]
+    is_header = page.tree.has_tag("th")[cells] & (page.gather(page.sizes * (kept - 0.5))[tables] > 0)
+    return np.asarray(is_grid & (is_header | (np.bincount(rows, kept)[rows] > 0)) & (page.share("control") < 0.5))
 
 
 def _missing_listings(page: Measures, kept: Mask) -> Mask:

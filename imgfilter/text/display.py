@@ -126,7 +126,6 @@ class Display:
             edges = np.array([len(codes), *map(len, self._texts.values())]).cumsum()
             replacements[:, list(self._texts)] = edges[:-1], edges[1:]
             codes = np.concatenate([codes, code_points("".join(self._texts.values()))])
-            codes.flags.writeable = False  # as the page's own are, so that the kernel is compiled once
         pieces, spans = np.empty((5, most), np.int64), np.zeros((4, count), np.int64)
         inputs = codes, self._events, self.document.elements.parents, self.bits, replacements
         piece_count = flow.list_pieces(*inputs, pieces, spans)

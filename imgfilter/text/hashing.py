@@ -39,7 +39,7 @@ def character_kinds() -> NDArray[np.uint8]:
 
 
 def code_points(text: str) -> Codes:
-    return np.frombuffer(text.encode("utf-32-le", "replace"), np.uint32)
+    return np.array([text]).view(np.uint32)[: len(text)]  # quicker than encoding it as UTF-32
 
 
 _NO_COUNTS = np.empty((0, markup.KINDS), np.float32)

@@ -9,7 +9,7 @@ from imgfilter.text.arrays import hash_groups, number_classes, or_paths
 from imgfilter.text.document import Floats, Indices, Mask
 from imgfilter.text.hashing import character_kinds, code_points, words_in, words_of
 from imgfilter.text.tree import Tree
-from imgfilter.text.vocabulary import NUMBERS, Name
+from imgfilter.text.vocabulary import NUMBERS, SCORED_NAMES, Name
 from imgfilter_kernels import blocks as kernels
 
 # A block's words are counted by the tags that enclose them, and by what the enclosing elements are named.
@@ -36,8 +36,6 @@ _TAG_GROUPS = {
     "time": "time",
     "details": "details",
 }
-_NAME_GROUPS = """FRAME ADVERTISEMENT ASIDE DIALOG PANEL SLIDE CAPTION TITLE PRICE SPOKEN COMMENT REVIEW DESCRIPTION
-    CARD FILTER CHECKOUT PRODUCT CONCEALED""".split()  # noqa: SIM905
 _WRAPPER_SHARE = 0.7  # of the page's text; the names of an element that holds more say nothing of its blocks
 
 QUANTITIES = (
@@ -45,7 +43,7 @@ QUANTITIES = (
     *("prose", "headings", "linked_titles"),
     *("tokens", "lower", "upper", "digits", "syllables", "commas", "stops", "symbols", "currency"),
     *_TAG_GROUPS,
-    *(f"named_{name.lower()}" for name in _NAME_GROUPS),
+    *(f"named_{name.lower()}" for name in SCORED_NAMES),
     # These compare a block with the page's title, its description, its opening and its other blocks.
     *("in_title", "like_title", "described", "topical", "repeats", "repeated"),
     # `Features` fills these in from the lexicon.
@@ -72,21 +70,16 @@ def _bits_by_tag() -> Indices:
     return bits
 
 
-_NAME_BITS = np.array([getattr(Name, name) for name in _NAME_GROUPS])
-_NAME_ROWS = 1 << np.arange(len(_TAG_GROUPS), len(_TAG_GROUPS) + len(_NAME_GROUPS))
-_ANY_NAME = int(_NAME_BITS.sum())
+_SCORED_BITS = 2 * Name.CONCEALED - Name.FRAME
 
 
 def _enclosing_bits(tree: Tree) -> Indices:
     """For each run, a bit for each group of tags or names that encloses it."""
     flow, elements = tree.flow, tree.elements
     bits = _bits_by_tag()[elements.tags]
-    if tree.has_name(_ANY_NAME):
-        named = (elements.names & _ANY_NAME).nonzero()[0]
-        named = named[
-            flow.edges[flow.last_runs[named]] - flow.edges[flow.first_runs[named]] < _WRAPPER_SHARE * len(flow.text)
-        ]
-        bits[named] |= (elements.names[named, None] & _NAME_BITS > 0) @ _NAME_ROWS
+    if tree.has_name(_SCORED_BITS):
+        is_part = flow.edges[flow.last_runs] - flow.edges[flow.first_runs] < _WRAPPER_SHARE * len(flow.text)
+        bits |= (elements.names & _SCORED_BITS) * is_part << len(_TAG_GROUPS) - 1  # FRAME is the second bit
     return or_paths(elements.parents, bits)[flow.owners]
 
 

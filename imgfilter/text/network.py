@@ -8,17 +8,16 @@ import numpy as np
 from imgfilter.learned.layers import Layer
 from imgfilter.text.document import Floats, Indices
 from imgfilter_kernels.convolution import BLOCK
-from imgfilter_kernels.markup import add_context
+from imgfilter_kernels.markup import add_context, signed_logs
 
 ROUNDS = 2
 
 
 def squash(rows: Floats) -> Floats:
     """Bring counts and shares to one scale."""
-    sizes = np.abs(rows)
-    sizes *= 4
-    sizes += 1
-    return np.copysign(np.log(sizes, out=sizes), rows, out=sizes)
+    squashed = np.empty(rows.shape, np.float32)
+    signed_logs(rows.ravel(), squashed.ravel())
+    return squashed
 
 
 def forward(inputs: Any, layer: Callable[[str, Any], Any], with_context: Callable[[Any, Any], Any]) -> Any:

@@ -16,7 +16,7 @@ from imgfilter_kernels.blocks import conform
 
 WEIGHTS = Path(__file__).with_name("scorer.npz")
 _CONFORMITY = 0.75  # how far a block follows those styled like it, such as the other posts of a thread
-_LITTLE_DOUBT = 0.15  # the first network has less on most pages, and the others would not change its answer there
+_LITTLE_DOUBT = 0.2  # the first network has less on most pages, and the others would not change its answer there
 
 
 @dataclass(frozen=True)

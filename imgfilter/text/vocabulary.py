@@ -42,52 +42,55 @@ class Name:
     ADVERTISEMENT = 1 << 2
     ASIDE = 1 << 3
     """Within the page, but beside its point: teasers, sharing, the author's box."""
-    HEADER = 1 << 4
-    MENU = 1 << 5
-    FOOTER = 1 << 6
-    DIALOG = 1 << 7
-    PANEL = 1 << 8
+    DIALOG = 1 << 4
+    PANEL = 1 << 5
     """A tab or a part of an accordion, which a reader opens with one click."""
-    SLIDE = 1 << 9
-    CLONE = 1 << 10
-    LOGO = 1 << 11
-    ICON = 1 << 12
-    ORNAMENT = 1 << 13
-    ICON_FONT = 1 << 14
-    CAPTION = 1 << 15
-    CREDIT = 1 << 16
-    TITLE = 1 << 17
-    CODE = 1 << 18
-    LINE = 1 << 19
-    LINE_NUMBER = 1 << 20
-    MATH = 1 << 21
-    FOOTNOTE = 1 << 22
-    BACKLINK = 1 << 23
-    STRUCK = 1 << 24
-    TICK = 1 << 25
-    CROSS = 1 << 26
-    PRICE = 1 << 27
-    AUTHOR = 1 << 28
-    SPOKEN = 1 << 29
+    SLIDE = 1 << 6
+    CAPTION = 1 << 7
+    TITLE = 1 << 8
+    PRICE = 1 << 9
+    SPOKEN = 1 << 10
     """For screen readers only."""
-    PLACEHOLDER = 1 << 30
-    COMMENT = 1 << 31
-    REVIEW = 1 << 32
-    DESCRIPTION = 1 << 33
-    CARD = 1 << 34
-    FILTER = 1 << 35
-    CHECKOUT = 1 << 36
-    PRODUCT = 1 << 37
+    COMMENT = 1 << 11
+    REVIEW = 1 << 12
+    DESCRIPTION = 1 << 13
+    CARD = 1 << 14
+    FILTER = 1 << 15
+    CHECKOUT = 1 << 16
+    PRODUCT = 1 << 17
+    CONCEALED = 1 << 18
+    """A style sheet may hide it, at least on some screens."""
+    HEADER = 1 << 19
+    MENU = 1 << 20
+    FOOTER = 1 << 21
+    CLONE = 1 << 22
+    LOGO = 1 << 23
+    ICON = 1 << 24
+    ORNAMENT = 1 << 25
+    ICON_FONT = 1 << 26
+    CREDIT = 1 << 27
+    CODE = 1 << 28
+    LINE = 1 << 29
+    LINE_NUMBER = 1 << 30
+    MATH = 1 << 31
+    FOOTNOTE = 1 << 32
+    BACKLINK = 1 << 33
+    STRUCK = 1 << 34
+    TICK = 1 << 35
+    CROSS = 1 << 36
+    AUTHOR = 1 << 37
+    PLACEHOLDER = 1 << 38
     BREADCRUMB = 1 << 39
     SIDEBAR = 1 << 40
-    CONCEALED = 1 << 41
-    """A style sheet may hide it, at least on some screens."""
-    SIDE_NOTE = 1 << 42
+    SIDE_NOTE = 1 << 41
     """In a card, a text other than its title."""
-    PERMALINK = 1 << 43
-    STATED = 1 << 38
+    PERMALINK = 1 << 42
+    STATED = 1 << 43
     """A fact that the cleaner took from the page's JSON-LD."""
 
+
+SCORED_NAMES = [name for name in vars(Name) if name.isupper() and Name.FRAME <= vars(Name)[name] <= Name.CONCEALED]
+"""The scorer counts the words under each of these, whose bits stand in a row."""
 
 # A word with a hyphen is two words in a row, however the page joins them: "tab-pane", "tab_pane" or "tabPane".
 WORDS = {

@@ -125,6 +125,21 @@ def nearest_marked(parents: Ints, marked: NDArray[np.bool_], out: Ints) -> None:
 
 
 @bare_kernel
+def signed_logs(values: Floats, out: Floats) -> None:
+    """log(1 + 4 |x|) with the sign of x, to five decimals. Unlike a call of `np.log`, this loop vectorises."""
+    for at in range(np.uint64(len(values))):
+        bits = np.float32(np.float32(4) * abs(values[at]) + np.float32(1)).view(np.int32)
+        exponent, mantissa = (
+            np.int32(np.int32(bits >> 23) - 127),
+            np.int32(bits & 0x7FFFFF | 0x3F800000).view(np.float32),
+        )
+        ratio = (mantissa - np.float32(1)) / (mantissa + np.float32(1))  # the logarithm is twice its atanh
+        square = ratio * ratio
+        series = np.float32(2) + square * (np.float32(2 / 3) + square * (np.float32(2 / 5) + square * np.float32(0.31)))
+        out[at] = np.copysign(np.float32(exponent) * np.float32(np.log(2)) + ratio * series, values[at])
+
+
+@bare_kernel
 def add_context(messages: Floats, groups: Ints, weights: Floats, sums: Floats, out: Floats) -> None:
     """Start each row of `out` with the message before it and the one after, in a ring, and then its group's weighted
     mean in each grouping.

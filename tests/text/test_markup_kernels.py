@@ -8,6 +8,7 @@ import pytest
 from imgfilter.text import arrays
 from imgfilter.text.hashing import words_of
 from imgfilter.text.measures import Measures
+from imgfilter.text.network import squash
 from imgfilter.text.parsing import parse
 from imgfilter.text.scopes import SCOPES, Scopes
 from imgfilter_kernels import blocks, markup, structure
@@ -137,6 +138,11 @@ def test_ratios_agree_with_slices(random):
     for row, (start, group) in zip(out, starts.T, strict=True):
         own = table[:, start : start + 5].sum(axis=1)
         assert np.allclose(row, [own[0] / own[1], table[1, groups == group - 12].sum() / 2], 2e-3)
+
+
+def test_squashing_is_a_signed_logarithm(random):
+    rows = (random.standard_normal((50, 9)) * 10.0 ** np.arange(-4, 5)).astype(np.float32)
+    assert np.allclose(squash(rows), np.sign(rows) * np.log1p(4 * abs(rows)), rtol=0, atol=1e-5)
 
 
 def test_chances_are_drawn_towards_their_styles(random):

@@ -1,6 +1,7 @@
 import json
 from urllib.parse import quote
 
+import numpy as np
 import pytest
 from markdown_it import MarkdownIt
 from selectolax.lexbor import LexborHTMLParser
@@ -37,6 +38,12 @@ def test_marks_never_fuse_in_plain_text():
 def test_a_headings_permalink_is_no_part_of_it():
     html = f"<h2><a class=header-anchor href=#tides>#</a>Tides in C#<a class=headerlink href=#t>¶</a></h2><p>{PROSE[0]}"
     assert "\n\nTides in C#\n\n" in clean(story(html)).page_text
+
+
+def test_a_kept_table_keeps_its_header():
+    measures = Measures(parse("<table><tr><th>Port<th>Depth" + "<tr><td>Old North Quay<td>9 m" * 3, ""))
+    is_data = np.arange(measures.count) > 1
+    assert completed(Scopes(measures), is_data.copy(), is_data).all()
 
 
 def test_a_listed_product_keeps_its_first_price():
