@@ -17,8 +17,9 @@ from bench.picture_scores import TIGHT, Tally
 from imgfilter import find_pictures
 from imgfilter.pictures.box_features import describe
 from imgfilter.pictures.candidates import SOURCES, Candidates, binarized, place, propose
-from imgfilter.pictures.detector import LEAST_PROPOSAL, WEIGHTS, Detector, guess_scale
+from imgfilter.pictures.detector import LEAST_PROPOSAL, WEIGHTS, Detector
 from imgfilter.pictures.features import measure_pixels
+from imgfilter.pictures.scale import guess_scale
 from imgfilter_kernels.regions import region_boxes
 from training.pictures.pages import FOLDS, as_jpeg, read_pages
 
@@ -34,8 +35,8 @@ def detected(detector, pixels):
 def stages(detector, pixels):
     """The boxes after each stage, and without some."""
     features = measure_pixels(pixels)
-    maps = detector.networks.map_page(features.cells)
-    scale = guess_scale(maps)
+    page = detector.networks.map_page(features.cells)
+    maps, scale = page.maps, guess_scale(page.text_scales, features.width, features.height)
 
     def large(boxes):
         return [box for box in boxes.tolist() if min(box[2] - box[0], box[3] - box[1]) >= 48 * scale]

@@ -32,7 +32,7 @@ SOURCES = "ground", "texture", "weak core", "core", "strong core", "votes"
 _GROUND_TOLERANCE = 3  # grey levels
 _CORE_ODDS = -1.2, 0.2, 1.8
 _VOTE_ODDS, _VOTE_AGREEMENT = -1.2, 0.7
-_LEAST_VOTES, _LEAST_VOTE_SHARE = 2, 0.04  # for a box, and of the cells in it that could vote
+_LEAST_VOTES, _LEAST_VOTE_SHARE = 2, 0.1  # for a box, and of the cells in it that could vote
 _LEAST_PICTURE_SHARE = 0.25
 _ROUGH_SLACK = 5  # pixels by which proposals may differ and still be one
 _BOXES_AT_ONCE = 256  # so that their profiles stay in the CPU's cache
@@ -51,7 +51,7 @@ def binarized(features: PixelFeatures) -> tuple[NDArray[np.bool_], NDArray[np.bo
     red, green, blue = features.backdrop.tolist()
     backdrop = (red + 2 * green + blue) // 4
     # Casting pairs of bytes down keeps one of each, much faster than a strided copy does.
-    value, ranges = (plane[::2].view("<u2").astype(np.uint8) for plane in (features.value, features.ranges))
+    value, ranges = (plane.view("<u2").astype(np.uint8) for plane in (features.value, features.ranges))
     return (value < backdrop - _GROUND_TOLERANCE) | (value > backdrop + _GROUND_TOLERANCE), ranges > 0
 
 

@@ -1,6 +1,5 @@
 """The default detector: the order filter and a map of cells propose boxes, and boosted trees choose among them."""
 
-import math
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -14,25 +13,21 @@ from imgfilter.pictures.box_features import describe
 from imgfilter.pictures.candidates import binarized, place, propose
 from imgfilter.pictures.classic import Found, Stages
 from imgfilter.pictures.features import PixelFeatures, measure_pixels
-from imgfilter.pictures.network import Networks
+from imgfilter.pictures.network import Networks, PageMap
+from imgfilter.pictures.scale import guess_scale
 from imgfilter_kernels.boxes import suppress_overlaps
 from imgfilter_kernels.cells import CELL
 from imgfilter_kernels.convolution import MAP_UNIT
-from imgfilter_kernels.maps import CORE, SCALE, TEXT, Boxes, Floats, Maps
+from imgfilter_kernels.maps import CORE, Boxes, Floats, Maps
 
 WEIGHTS = Path(__file__).with_name("weights")
 LEAST_PROPOSAL = 30  # pixels
 
 # Chosen by cross-validation.
-_LEAST_SCORE = 0.4
-_EXACTNESS_WEIGHT = 2
-_AREA_WEIGHT = 0.1  # a whole beats its part, other things being equal
+_LEAST_SCORE = 0.35
+_EXACTNESS_WEIGHT = 1
+_AREA_WEIGHT = 0.35  # a whole beats its part, other things being equal
 _MOST_SHARED = 0.3
-
-_USUAL_WIDTHS = range(320, 481), range(960, 2561)  # CSS pixels: phones, and desktops
-# What an unusual width counts against each scale, in doublings. Too high a guess would lose small pictures.
-_UNUSUAL_WIDTH = {1: 0.4, 2: 0.7, 3: 1.0}
-_LEAST_TEXT_SAMPLES = 12
 
 
 @dataclass(frozen=True)
@@ -48,8 +43,8 @@ class Detector:
         with np.load(folder / "networks.npz") as weights:
             return cls(Networks(weights), Forest.load(folder / "picture.npz"), Forest.load(folder / "exact.npz"))
 
-    def find(self, features: PixelFeatures, maps: Maps, min_size: int, scale: float | None = None) -> Found:
-        scale = scale or guess_scale(maps)
+    def find(self, features: PixelFeatures, page: PageMap, min_size: int, scale: float | None = None) -> Found:
+        maps, scale = page.maps, scale or guess_scale(page.text_scales, features.width, features.height)
         rough = propose(features, maps, min(LEAST_PROPOSAL, max(CELL, int(min_size * scale * 0.7))))
         placed, side_features = place(features, maps, rough, self.networks)
         return self.choose(placed.boxes, describe(features, maps, placed, side_features, scale), min_size * scale)
@@ -69,19 +64,6 @@ class Detector:
         ]
 
 
-def guess_scale(maps: Maps) -> int:
-    """The image pixels in a CSS pixel, as the size of the page's text and its width suggest."""
-    sample, width = maps[::3, ::3], maps.shape[1] * CELL
-    guesses = sample[..., SCALE][sample[..., TEXT] > 0]
-    doublings = float(guesses.mean()) / MAP_UNIT if len(guesses) >= _LEAST_TEXT_SAMPLES else 0
-
-    def doubt(scale: int) -> float:
-        usual = any(width // scale in widths for widths in _USUAL_WIDTHS)
-        return abs(doublings - math.log2(scale)) + (0 if usual else _UNUSUAL_WIDTH[scale])
-
-    return min(_UNUSUAL_WIDTH, key=doubt)
-
-
 @cache
 def _shipped() -> Detector:
     return Detector.load(WEIGHTS)
@@ -91,8 +73,8 @@ def find_trained(pixels: Pixels, min_size: int, scale: float | None, debug: bool
     if min(pixels.shape[:2]) < CELL:
         return [], {}
     detector, features = _shipped(), measure_pixels(pixels)
-    maps = detector.networks.map_page(features.cells)
-    return detector.find(features, maps, min_size, scale), _stages(features, maps) if debug else {}
+    page = detector.networks.map_page(features.cells)
+    return detector.find(features, page, min_size, scale), _stages(features, page.maps) if debug else {}
 
 
 def _stages(features: PixelFeatures, maps: Maps) -> Stages:
@@ -101,7 +83,7 @@ def _stages(features: PixelFeatures, maps: Maps) -> Stages:
 
     ground, texture = binarized(features)
     return {
-        "filtered": enlarged(features.value, 2),
+        "filtered": enlarged(features.value.repeat(2, axis=0), 2),
         "binary": enlarged(~ground * 255, 4),
         "texture": enlarged(~texture * 255, 4),
         "cores": enlarged(127.5 - 127.5 * np.tanh(maps[..., CORE] / (2 * MAP_UNIT)), CELL),

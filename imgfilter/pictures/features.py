@@ -27,9 +27,10 @@ _BACKDROP_SAMPLES = 2000
 
 @dataclass(frozen=True)
 class PixelFeatures:
-    """`backdrop` is the commonest colour, and `value` and `ranges` are the order filter's outputs at half size.
+    """`backdrop` is the commonest colour, and `value` and `ranges` are the order filter's outputs.
 
-    `cells`, which has a margin of zeros, and `edges` are as `measure_cells` describes them.
+    Those have half the page's width and a quarter of its height. `cells`, which has a margin of zeros, and `edges`
+    are as `measure_cells` describes them.
     """
 
     width: int
@@ -48,7 +49,7 @@ def measure_pixels(pixels: Pixels) -> PixelFeatures:
     rows, columns, padded = -(-height // CELL), -(-width // CELL), -(-width // LANES) * LANES
     grey, scratch = np.empty((rows * CELL // 2, padded // 2), np.uint8), aligned_empty((SCRATCH_BYTES,), np.uint8)
     halve(pixels, grey, scratch)
-    value, ranges = value_and_range(grey, _WINDOW)
+    value, ranges = value_and_range(grey, _WINDOW, row_step=2)
     backdrop, cells = _commonest_colour(pixels), empty_map(rows, columns, MEASURES)
     edges = aligned_empty((rows, 2 * EDGE_MEASURES, padded), np.uint8)
     ring = aligned_empty((RING_ROWS, PLANES, padded + 2 * LANES), np.uint8)

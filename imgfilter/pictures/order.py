@@ -78,9 +78,14 @@ def order_filter(
     return image.reshape(samples.shape).astype(samples.dtype, copy=False)
 
 
-def value_and_range(grey: NDArray[np.uint8], window: tuple[int, int]) -> tuple[NDArray[np.uint8], NDArray[np.uint8]]:
-    """The filter's two outputs: the page without its text, and the least range, which is zero except on texture."""
-    value, ranges = _filter_by_sorting(grey, window, 1, None, with_ranges=True)
+def value_and_range(
+    grey: NDArray[np.uint8], window: tuple[int, int], row_step: int = 1
+) -> tuple[NDArray[np.uint8], NDArray[np.uint8]]:
+    """The filter's two outputs: the page without its text, and the least range, which is zero except on texture.
+
+    They are for every `row_step`th row.
+    """
+    value, ranges = _filter_by_sorting(grey, window, 1, None, row_step=row_step, with_ranges=True)
     return value, ranges
 
 
@@ -143,6 +148,7 @@ def _filter_by_sorting(
     step: int,
     weights: NDArray[np.float64] | None,
     *,
+    row_step: int = 1,
     with_ranges: bool = False,
 ) -> list[NDArray[Any]]:
     from imgfilter_kernels.lanes import LANES, aligned_empty
@@ -163,12 +169,22 @@ def _filter_by_sorting(
         # float32 tells a half from its nearest quotient while the divisor, at most run², is below 2¹⁵.
         real = np.dtype(np.float32 if image.dtype == np.uint8 and run**2 < 2**15 else np.float64)
         exact = real, real
-    outputs = [aligned_empty((image.size + LANES,), image.dtype) for _ in range(1 + with_ranges)]
+    length = -(-len(image) // row_step) * image.shape[1]
+    outputs = [aligned_empty((length + LANES,), image.dtype) for _ in range(1 + with_ranges)]
     ring = np.zeros((window[0], image.shape[1] + (window[1] - 1) * step + LANES), image.dtype)
     starts = (np.arange(window[0])[:, None] * ring.shape[1] + np.arange(window[1]) * step).ravel()
     source, scratch = image.view(), (ring, starts, aligned_empty((size * LANES,), image.dtype))
     source.flags.writeable = False  # numba would compile once for each kind
     filter_image(
-        source, window, step, network, exact, weighted, outputs[0], outputs[1] if with_ranges else None, *scratch
+        source,
+        window,
+        step,
+        row_step,
+        network,
+        exact,
+        weighted,
+        outputs[0],
+        outputs[1] if with_ranges else None,
+        *scratch,
     )
-    return [flat[: image.size].reshape(image.shape) for flat in outputs]
+    return [flat[:length].reshape(-1, image.shape[1]) for flat in outputs]

@@ -17,6 +17,7 @@ from imgfilter_kernels.lanes import (
     every,
     full,
     load,
+    prefetch,
     repeat,
     root,
     store,
@@ -42,6 +43,7 @@ _RED, _GREEN, _BLUE, _GREY, _ACROSS, _DOWN, PLANES = range(7)
 RING_ROWS = 16
 SCRATCH_BYTES = 4 * LANES
 
+_LINE = 64  # bytes of the cache
 _HALF, _CELLS, _MIXED, _ALL_MEASURES = LANES // 2, LANES // CELL, 3 * LANES, 4 * LANES
 # Small counts and steps matter most, so measures are stored as their roots. The last six are levels, and are not.
 _ROOTED = (np.arange(MEASURES) < MEASURES - 6).astype(np.uint8)
@@ -93,6 +95,8 @@ def halve(pixels: Bytes, grey: Bytes, scratch: Bytes) -> None:
     """The brightness of every second pixel of every second row. `grey` covers whole vectors of pixels."""
     for y in range(grey.shape[0]):
         for x in range(0, grey.shape[1], _HALF):
+            for part in range(0, _MIXED, _LINE):
+                prefetch(pixels, ((2 * y + 2) * pixels.shape[1] + 2 * x) * 3 + part)
             store(grey, y * grey.shape[1] + x, every(_colours(pixels, 2 * y, 2 * x, scratch)[3], 2, 0))
 
 
@@ -190,26 +194,30 @@ def _measure_filtered(ring: Bytes, top: int, x: int, value: Bytes, ranges: Bytes
     """Measures 15 to 20 and 26: what the order filter erased and changed, its texture, its range, and its mean."""
     erased = changed = textured = grain = roughest = lightest = full(0, np.uint8, LANES)
     darkest, total = full(255, np.uint8, LANES), full(0, np.uint64, _CELLS)
-    for y in range(top, top + CELL, 2):
-        place = y // 2 * value.shape[1] + x // 2
+    for y in range(top, top + CELL, 4):
+        place = y // 4 * value.shape[1] + x // 2
         ground, spread = repeat(load(value, place, _HALF), 2), repeat(load(ranges, place, _HALF), 2)
         for row in range(y, y + 2):
             residue = _distance(load(ring, _row(ring, row) + _GREY * ring.shape[2] + x, LANES), ground)
             erased, changed = erased + _count(residue > 24), changed + _count(residue > 1)
         textured, grain, roughest = textured + _count(spread > 0), grain + min(spread, 3), max(roughest, spread)
         darkest, lightest, total = min(darkest, ground), max(lightest, ground), total + sum_eights(ground)
-    packed = (sum_eights(changed) | sum_eights(textured) << 9) * 3 | sum_eights(grain) << 17 | _greatest(roughest) << 24
-    return sum_eights(erased) * 3 << 56, packed | _greatest(lightest) - _least(darkest) << 32, total >> 5 << 16
+    packed = sum_eights(changed) * 6 | sum_eights(textured) * 12 << 8 | sum_eights(grain) * 4 << 16
+    packed |= _greatest(roughest) << 24 | _greatest(lightest) - _least(darkest) << 32
+    return sum_eights(erased) * 6 << 56, packed, total >> 4 << 16
 
 
 @inlined
 def _measure_colours(ring: Bytes, top: int, x: int, rows: int, backdrop: Any) -> tuple[Lanes, Lanes]:
-    """Measures 21 to 25 and 27 to 31: the distance from the page's backdrop, how hue and tone vary, and the mean."""
+    """Measures 21 to 25 and 27 to 31: the distance from the page's backdrop, how hue and tone vary, and the mean.
+
+    They are taken from every second row.
+    """
     pitch, reds = ring.shape[2], full(0, np.uint64, _CELLS)
     greens = blues = reds
     foreign = lightest = most_vivid = warmest = full(0, np.uint8, LANES)
     darkest = least_vivid = coldest = nearest = full(255, np.uint8, LANES)
-    for y in range(top, top + rows):
+    for y in range(top, top + rows, 2):
         at = _row(ring, y) + x
         red, green, blue = load(ring, at, LANES), load(ring, at + pitch, LANES), load(ring, at + 2 * pitch, LANES)
         reds, greens, blues = reds + sum_eights(red), greens + sum_eights(green), blues + sum_eights(blue)
@@ -220,7 +228,7 @@ def _measure_colours(ring: Bytes, top: int, x: int, rows: int, backdrop: Any) ->
         darkest, lightest = min(darkest, grey), max(lightest, grey)
         least_vivid, most_vivid = min(least_vivid, vivid), max(most_vivid, vivid)
         coldest, warmest = min(coldest, warmth), max(warmest, warmth)
-    missing = 0 if rows == CELL else 3  # doublings from the rows that were read to all
+    missing = 1 if rows == CELL else 3  # doublings from the rows that were read to all
     vividness = _greatest(most_vivid)
     third = sum_eights(foreign) * 3 << 40 + missing | _least(nearest) << 48 | vividness << 56
     fourth = vividness - _least(least_vivid) | _greatest(warmest) - _least(coldest) << 8
@@ -243,8 +251,8 @@ def measure_cells(
     """Fill `cells[row, column, measure]`, inside a margin of one cell, and `edges[row, measure, 8 * column + line]`.
 
     `edges` has the EDGE_MEASURES of each cell's eight vertical lines, and then those of its horizontal ones. `value`
-    and `ranges` are the order filter's outputs on the halved image. These three cover whole vectors of pixels. `ring`
-    is zeros in the shape (RING_ROWS, PLANES, two vectors more than `edges`).
+    and `ranges` are the order filter's outputs for every second pixel of every fourth row. These three cover whole
+    vectors of pixels. `ring` is zeros in the shape (RING_ROWS, PLANES, two vectors more than `edges`).
     """
     ground = full(backdrop[0], np.uint8, LANES), full(backdrop[1], np.uint8, LANES), full(backdrop[2], np.uint8, LANES)
     columns, is_rooted = cells.shape[1] - 2, load(_ROOTED, 0, MEASURES) > 0
@@ -253,6 +261,14 @@ def measure_cells(
         for y in range(top + (row > 0), top + CELL + 1):
             _enter_row(pixels, y, ring, scratch)
         for x in range(0, pixels.shape[1], LANES):
+            # While this strip is measured, the memory for the next one is fetched, a part with each vector.
+            for part in range(0, LANES, _LINE // CELL):
+                ahead = x + part
+                for third in range(3):
+                    prefetch(pixels, ((top + CELL + 1) * pixels.shape[1] + ahead * CELL) * 3 + third * _LINE)
+                prefetch(cells, ((row + 2) * cells.shape[1] + ahead // CELL) * MEASURES)
+                for half in range(2):
+                    prefetch(edges, ((row + 1) * edges.shape[2] + ahead) * 2 * EDGE_MEASURES + half * _LINE)
             steps = full(0, np.uint8, LANES)
             for y in range(top, top + CELL):
                 at = _row(ring, y) + _ACROSS * ring.shape[2] + x

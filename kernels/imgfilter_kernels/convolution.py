@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from imgfilter_kernels.compiler import HAS_AVX512, bare_kernel
-from imgfilter_kernels.lanes import any_lane, convert, dot, load, store
+from imgfilter_kernels.lanes import any_lane, convert, dot, full, item, load, store
 
 Array = NDArray[Any]
 
@@ -22,8 +22,8 @@ BLOCK = 16
 MAP_UNIT, WEIGHT_BITS = 256, 12
 """In int16, what stands for 1 in a map, and the bits after a weight's point."""
 
-MAP_LIMIT = 63
-"""The largest number in an int16 map. Two of them still add up."""
+MAP_LIMIT = 20
+"""The largest result of an int16 layer. Six of them still add up."""
 
 PLACES = 6
 """The cells that are computed at once. Six of one block fill twelve of AVX2's sixteen registers."""
@@ -66,19 +66,17 @@ def convolver(block_size: int, is_fixed: bool) -> Callable[..., None]:
                 (y + margin) * out.shape[1],
             )
             # On the flat parts of a page, a window equals the one before it, and so does its result.
-            count = 0
+            # It is enough to compare the columns that have just entered it, and to count how long they have been equal.
+            count = equal = 0
             for x in range(columns):
-                is_new, row = x == 0 or not is_fixed, 0
-                while row < window_rows and not is_new:
-                    at, end = (
-                        first_read + x * step + row * pitch,
-                        first_read + x * step + row * pitch + steps * together,
-                    )
-                    while at < end and not any_lane(load(source, at, BLOCK) != load(source, at - step, BLOCK)):
-                        at += BLOCK
-                    is_new, row = at < end, row + 1
+                if is_fixed and x:
+                    changes, end = full(0, np.int16, BLOCK), first_read + x * step + steps * together
+                    for row in range(window_rows):
+                        for at in range(end - step + row * pitch, end + row * pitch, BLOCK):
+                            changes |= load(source, at, BLOCK) ^ load(source, at - step, BLOCK)
+                    equal = 0 if any_lane(changes != 0) else equal + step
                 places[count] = x
-                count += is_new
+                count += equal < steps * together
             for spare in range(count, count + PLACES):
                 places[spare] = places[count - 1]
             for first in range(0, count, PLACES):
@@ -112,11 +110,16 @@ def convolver(block_size: int, is_fixed: bool) -> Callable[..., None]:
 
 
 @bare_kernel
-def add_enlarged(fine: Array, coarse: Array) -> None:
-    """Add to each cell of `fine` the cell of `coarse`, half as large, that covers it. Both have a margin of one."""
+def add_enlarged(fine: Array, coarse: Array, is_open: NDArray[np.bool_], shift: int) -> None:
+    """Add to each cell of `fine` the cell of `coarse`, half as large, that covers it. Both have a margin of one.
+
+    `is_open` has an entry for each 2 ** `shift` cells each way. Where it is false, `fine` becomes zero.
+    """
     channels = fine.shape[2]
-    for y in range(1, fine.shape[0] - 1):
-        for x in range(1, fine.shape[1] - 1):
-            here, there = (y * fine.shape[1] + x) * channels, ((y + 1) // 2 * coarse.shape[1] + (x + 1) // 2) * channels
+    for y in range(fine.shape[0] - 2):
+        for x in range(fine.shape[1] - 2):
+            here = ((y + 1) * fine.shape[1] + x + 1) * channels
+            there = (((y >> 1) + 1) * coarse.shape[1] + (x >> 1) + 1) * channels
+            mask = -item(is_open, (y >> shift) * is_open.shape[1] + (x >> shift))
             for k in range(0, channels, BLOCK):
-                store(fine, here + k, load(fine, here + k, BLOCK) + load(coarse, there + k, BLOCK))
+                store(fine, here + k, load(fine, here + k, BLOCK) + load(coarse, there + k, BLOCK) & mask)

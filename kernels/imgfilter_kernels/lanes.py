@@ -105,6 +105,19 @@ def store(_: Any, array: Any, index: Any, lanes: Any) -> Any:
 
 
 @intrinsic
+def prefetch(_: Any, array: Any, index: Any) -> Any:
+    """Start to fetch the cache line of `array[index]`, which may lie past the end."""
+
+    def emit(context: Any, builder: Any, _: Any, values: Any) -> None:
+        element = builder.gep(context.make_array(array)(context, builder, values[0]).data, [values[1]])
+        for_reading, into_second_level, as_data = map(ir.IntType(32), (0, 2, 1))
+        pointer = builder.bitcast(element, ir.IntType(8).as_pointer())
+        _call(builder, "prefetch.p0", ir.VoidType(), pointer, for_reading, into_second_level, as_data)
+
+    return types.none(array, types.intp), emit
+
+
+@intrinsic
 def full(_: Any, value: Any, dtype: Any, count: Any) -> Any:
     lanes = LanesType(dtype.dtype, count.literal_value)
 

@@ -12,10 +12,9 @@ Floats = NDArray[np.float32]
 Maps = NDArray[np.int16]
 Boxes = NDArray[np.int64]
 
-CORE, PICTURE, SIDES, TEXT, REACH, SCALE = 0, 1, 2, 6, 7, 11
+CORE, PICTURE, SIDES, TEXT, REACH = 0, 1, 2, 6, 7
 """A map's channels. The first seven are log-odds: that the cell is deep inside a picture, in a picture, on its left,
-top, right or bottom side, or text. Then come the logarithms of the distances to the four sides, in cells, and the
-binary logarithm of the page's scale."""
+top, right or bottom side, or text. Then come the logarithms of the distances to the four sides, in cells."""
 CHANNELS = 16
 
 CORE_INSET = 0.9

@@ -83,6 +83,7 @@ def filter_image(
     image: Array,
     window: tuple[int, int],
     step: int,
+    row_step: int,
     network: Network,
     exact: tuple[Any, Any] | None,
     weighted: tuple[Array, float] | None,
@@ -92,7 +93,7 @@ def filter_image(
     starts: NDArray[np.intp],
     samples: Array,
 ) -> None:
-    """Filter a 2-D array whose neighbours in a row lie `step` elements apart.
+    """Filter every `row_step`th row of a 2-D array whose neighbours in a row lie `step` elements apart.
 
     Give either `exact`, the types for sums and quotients of equally weighted integers, or `weighted`, the weights
     and what to add before the result is cut to the image's type. With `exact`, `ranges` takes the least ranges.
@@ -107,7 +108,7 @@ def filter_image(
     for entering in range(height + rows - 1):
         _pad(image, min(max(entering - rows // 2, 0), height - 1), columns // 2 * step, step, ring, entering % rows)
         y = entering - rows + 1
-        for x in range(0, width if y >= 0 else 0, LANES):
+        for x in range(0, width if y >= 0 and y % row_step == 0 else 0, LANES):
             value = lowest = highest = load(ring, x, LANES)
             least = value - value
             for k in range(size):
@@ -122,6 +123,6 @@ def filter_image(
                 if weighted is not None:
                     value = where(value != value, value, _weighted_mean(samples, size // 2, weighted[0], weighted[1]))
             # Past a row's end lies the next row, which is written later.
-            store(out, y * width + x, value)
+            store(out, y // row_step * width + x, value)
             if ranges is not None:
-                store(ranges, y * width + x, least)
+                store(ranges, y // row_step * width + x, least)

@@ -10,6 +10,7 @@ from bench.picture_scores import TIGHT, Tally
 from imgfilter import ArgumentError, InputError, Options, find_pictures
 from imgfilter.images import load_pixels
 from imgfilter.pictures import detect
+from imgfilter.pictures.scale import guess_scale
 from tests.command import SAMPLES
 
 # From the browser's layout. None of the samples is among the training pages.
@@ -56,6 +57,20 @@ def test_pictures_that_touch():
     assert_boxes(find_pictures(page), boxes)
 
 
+def test_a_diagram_is_one_picture():
+    page, font = Image.new("RGB", (1280, 800), "white"), ImageFont.load_default(17)
+    pen = ImageDraw.Draw(page)
+    for top in 60, 600:
+        pen.text((250, top), ("Ordinary lines of running text go on above it and under it, " * 2 + "\n") * 6, 0, font)
+    for k, colour in enumerate(["#93c5fd", "#fdba74", "#86efac"]):
+        x = 300 + 230 * k
+        pen.rectangle((x, 240, x + 159, 320), colour, "black", 2)
+        pen.text((x + 50, 270), f"Step {k}", "black", font)
+        pen.line((x + 80, 330, x + 80, 420), "black", 2)
+        pen.ellipse((x + 20, 430, x + 139, 549), colour, "black", 2)
+    assert_boxes(find_pictures(page), [(300, 240, 920, 550)], slack=8)
+
+
 @pytest.mark.parametrize(("paper", "ink"), [("white", "black"), ("#101828", "#fde68a")])
 def test_headlines_and_buttons_are_no_pictures(paper, ink):
     page = Image.new("RGB", (1280, 800), paper)
@@ -75,6 +90,23 @@ def test_a_given_scale_overrides_the_guess():
     assert_boxes(find_pictures(screenshot("journal"), min_size=100, scale=2), BOXES["journal"][1:])
     found = detect(load_pixels(screenshot("journal")), Options(min_size=100, scale=2)).pictures
     assert_boxes(found, BOXES["journal"][1:])
+
+
+@pytest.mark.parametrize(
+    ("size", "text", "scale"),
+    [
+        ((1170, 2532), 1.6, 3),  # a phone's whole screen, whose text looks small
+        ((1080, 2400), None, 3),
+        ((750, 1334), None, 2),
+        ((828, 1792), 2.6, 2),
+        ((1080, 2400), 1, 1),  # a desktop page that happens to have a phone's size
+        ((1440, 3000), None, 1),
+        ((1440, 3120), 3.2, 3),
+        ((2880, 1800), 1.9, 2),
+    ],
+)
+def test_the_scale_follows_from_the_size_and_the_text(size, text, scale):
+    assert guess_scale(np.log2(np.array([text] * 50 if text else [], np.float32)), *size) == scale
 
 
 def test_a_long_page_is_right_across_its_bands():

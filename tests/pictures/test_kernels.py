@@ -12,7 +12,7 @@ from imgfilter.pictures.features import measure_pixels
 from imgfilter.pictures.sampling import mean_chances
 from imgfilter_kernels.boxes import OVERLAP_FEATURES, group_alike, overlap_features, suppress_overlaps
 from imgfilter_kernels.cells import EDGE_MEASURES, FAINT, MEASURES, STRONG
-from imgfilter_kernels.convolution import MAP_UNIT, add_enlarged
+from imgfilter_kernels.convolution import MAP_LIMIT, MAP_UNIT, add_enlarged
 from imgfilter_kernels.maps import CHANNELS, CORE, CORE_INSET, PICTURE, PROFILE, REACH
 from imgfilter_kernels.regions import region_boxes
 from imgfilter_kernels.sorting import table
@@ -71,7 +71,7 @@ def test_cells_and_edges(random):
     page = np.pad(pixels, [(0, rows * 8 - height), (0, columns * 8 - width), (0, 0)], "edge").astype(int)
     across, down = (abs(np.diff(page, axis=axis, prepend=page.take([0], axis))).max(axis=2) for axis in (1, 0))
     grey = page @ [1, 2, 1] // 4
-    ranges = features.ranges.repeat(2, 0).repeat(2, 1)[:, : columns * 8]
+    ranges = features.ranges.repeat(4, 0).repeat(2, 1)[:, : columns * 8]
 
     def cells(plane):
         return plane.reshape(rows, 8, columns, 8).swapaxes(1, 2)
@@ -81,12 +81,12 @@ def test_cells_and_edges(random):
         4: cells(down).min(axis=3).max(axis=2),
         10: 3 * cells(np.maximum(across, down) > 8).sum(axis=(2, 3)),
         17: 3 * cells(ranges > 0).sum(axis=(2, 3)),
-        23: cells(np.ptp(page, axis=2)).max(axis=(2, 3)),
+        23: cells(np.ptp(page, axis=2))[:, :, ::2].max(axis=(2, 3)),
     }
     for measure, expected in roots.items():
         assert np.array_equal(measures[..., measure], np.rint(np.sqrt(expected * 255)))
-    assert np.array_equal(measures[..., 28], cells(page[..., 1]).sum(axis=(2, 3)) // 64)
-    assert np.array_equal(measures[..., 31], cells(grey).max(axis=(2, 3)))
+    assert np.array_equal(measures[..., 28], cells(page[..., 1])[:, :, ::2].sum(axis=(2, 3)) // 32)
+    assert np.array_equal(measures[..., 31], cells(grey)[:, :, ::2].max(axis=(2, 3)))
     vertical, horizontal = features.edges[:, [STRONG, EDGE_MEASURES + FAINT], : columns * 8].swapaxes(0, 1)
     assert np.array_equal(vertical, cells(across > 20).sum(axis=2).reshape(rows, -1))
     assert np.array_equal(horizontal, cells(down > 2).sum(axis=3).reshape(rows, -1))
@@ -99,7 +99,7 @@ def test_convolution(random, side, stride, outputs, fixed_point, tolerance):
     source[1:, 2:12] = source[1:, 2:3]  # equal windows take a shortcut
     window, bias = random.normal(size=(outputs, side, side, 16)), random.normal(size=outputs)
     patches = np.lib.stride_tricks.sliding_window_view(source / MAP_UNIT, (side, side), (0, 1))[::stride, ::stride]
-    expected = (np.einsum("yxcij,oijc->yxo", patches, window) + bias).clip(0)
+    expected = (np.einsum("yxcij,oijc->yxo", patches, window) + bias).clip(0, MAP_LIMIT if fixed_point else None)
     source, unit = (source, MAP_UNIT) if fixed_point else (source / np.float32(MAP_UNIT), 1)
     out = np.empty(expected.shape, source.dtype)
     Layer(window, bias, rectified=True, fixed_point=fixed_point).fill(out, 0, source, 0)
@@ -110,7 +110,9 @@ def test_enlarging(random):
     fine, coarse = (random.integers(0, 999, shape, np.int16) for shape in ((8, 6, 32), (5, 4, 32)))
     expected = fine.copy()
     expected[1:-1, 1:-1] += coarse[1:-1, 1:-1].repeat(2, 0).repeat(2, 1)
-    add_enlarged(fine, coarse)
+    is_open = random.random((3, 2)) < 0.6
+    expected[1:-1, 1:-1] *= is_open.repeat(2, 0).repeat(2, 1)[..., None]
+    add_enlarged(fine, coarse, is_open, 1)
     assert np.array_equal(fine, expected)
 
 

@@ -116,6 +116,11 @@ def test_least_range_is_zero_on_strokes_and_not_on_texture():
     assert ranges.tolist() == [[0, 0, 0, 0, 0, 0, 11, 31, 40, 0]]
 
 
+def test_rows_can_be_skipped():
+    grey = np.random.default_rng(3).integers(0, 256, (11, 70), np.uint8)
+    assert np.array_equal(value_and_range(grey, (5, 5), row_step=2), np.array(value_and_range(grey, (5, 5)))[:, ::2])
+
+
 def test_code_compiled_to_a_size_agrees_from_threads():
     tile = np.random.default_rng(2).integers(0, 6, (2, 201), np.uint8) * 51
     with ThreadPoolExecutor(4) as pool:

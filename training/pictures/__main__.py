@@ -13,6 +13,7 @@ from collections.abc import Callable, Iterator
 from functools import cache
 from pathlib import Path
 
+import cv2
 import numpy as np
 import torch
 
@@ -20,14 +21,16 @@ from imgfilter.pictures.detector import WEIGHTS
 from imgfilter.pictures.features import measure_pixels
 from imgfilter.pictures.network import Networks
 from training.pictures.choosing import Mapped, box_examples, fit_judges, fit_sides, side_examples
-from training.pictures.mapping import fit_mapping, samples_of
+from training.pictures.mapping import fit_mapping
 from training.pictures.pages import FOLDS, Page, alter, read_pages
 
 ALL = FOLDS
 """The fold that no site is in."""
 
-BASE_STEPS, TUNING_STEPS, SIDE_STEPS = 16_000, 3_000, 3_000
-VIEWS = {"corpus": 4, "real": 1, "generated": 1}
+BASE_STEPS, TUNING_STEPS, SIDE_STEPS = 16_000, 2_000, 4_000
+BASE_MIX = {"generated": 0.45, "manual": 0.37, "site": 0.18}
+TUNING_MIX = {"corpus": 0.38, "generated": 0.2, "manual": 0.27, "site": 0.15}
+CORPUS_VIEWS = 4
 
 
 def kept(path: Path, fit: Callable[[], dict]) -> dict:
@@ -40,33 +43,26 @@ def kept(path: Path, fit: Callable[[], dict]) -> dict:
 def fit_maps(pages: list[Page], work: Path, effort: float) -> list[dict]:
     """One network learns from the sites outside the corpus, and each fold's goes on from there."""
 
-    @cache
-    def samples():
-        return [sample for page in pages for sample in samples_of(page)]
-
     def fit_base():
-        outside = [sample for sample in samples() if sample.page.fold is None]
-        return (
-            fit_mapping(outside, {"generated": 0.75, "real": 0.25}, int(BASE_STEPS * effort), 4e-3) if outside else {}
-        )
+        outside = [page for page in pages if page.fold is None]
+        return fit_mapping(outside, BASE_MIX, int(BASE_STEPS * effort), 3e-3) if outside else {}
 
     def tune(fold):
-        base = kept(work / "base.npz", fit_base)
-        seen = [sample for sample in samples() if sample.page.fold != fold]
-        mix = {"corpus": 0.5, "generated": 0.3, "real": 0.2}
-        return fit_mapping(seen, mix, int(TUNING_STEPS * effort), 1.5e-3 if base else 4e-3, base)
+        base, seen = kept(work / "base.npz", fit_base), [page for page in pages if page.fold != fold]
+        return fit_mapping(seen, TUNING_MIX, int(TUNING_STEPS * effort), 8e-4 if base else 3e-3, base)
 
     return [kept(work / f"map-{fold}.npz", lambda fold=fold: tune(fold)) for fold in range(ALL + 1)]
 
 
 def mapped_pages(pages: list[Page], networks: list[Networks]) -> Iterator[tuple[int, Mapped]]:
+    """Each page is altered, so that the networks have not learnt it by heart. The corpus's also come as they are."""
     for number, page in enumerate(pages):
         fold = number % FOLDS if page.fold is None else page.fold
         dice, pixels = random.Random(number), page.pixels()
-        for view in range(VIEWS[page.kind]):
+        for view in range(CORPUS_VIEWS) if page.kind == "corpus" else [1]:
             altered, changed = alter(page, pixels, dice) if view else (page, pixels)
             features = measure_pixels(changed)
-            yield fold, Mapped(altered, features, networks[fold].map_page(features.cells))
+            yield fold, Mapped(altered, features, networks[fold].map_page(features.cells).maps)
 
 
 def main() -> None:
@@ -78,6 +74,7 @@ def main() -> None:
     parser.add_argument("--install", action="store_true", help="make the result the package's detector")
     arguments = parser.parse_args()
     torch.set_num_threads(1)
+    cv2.setNumThreads(1)
     work, pages = arguments.work, read_pages(arguments.screenshots, arguments.more)
 
     maps = fit_maps(pages, work, arguments.effort)

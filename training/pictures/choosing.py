@@ -10,7 +10,7 @@ from bench.picture_scores import areas, intersections, overlaps
 from imgfilter.learned.forest import Forest
 from imgfilter.pictures.box_features import describe
 from imgfilter.pictures.candidates import place, profiles_of, propose
-from imgfilter.pictures.detector import LEAST_PROPOSAL, guess_scale
+from imgfilter.pictures.detector import LEAST_PROPOSAL
 from imgfilter.pictures.features import PixelFeatures
 from imgfilter.pictures.network import SIDE_LAYERS, Networks
 from imgfilter_kernels.convolution import MAP_UNIT
@@ -19,9 +19,9 @@ from training.boosting import fit_forest
 from training.pictures.layers import Layers
 from training.pictures.pages import Page
 
-SIDE_WINDOW = 5
-PLACES = PROFILE - len(SIDE_LAYERS) * (SIDE_WINDOW - 1)
-WORTH = {"corpus": 1.0, "real": 1.0, "generated": 0.7}
+SIDE_WINDOWS = 5, 5, 5, 1
+PLACES = PROFILE - sum(width - 1 for width in SIDE_WINDOWS)
+WORTH = {"corpus": 1.0, "site": 0.8, "manual": 1.0, "generated": 0.4}
 
 
 @dataclass(frozen=True)
@@ -49,7 +49,9 @@ def fit_sides(examples: list[tuple[Page, np.ndarray, np.ndarray]], steps: int) -
     profiles, places = (torch.from_numpy(np.concatenate([example[k] for example in examples])) for k in (1, 2))
     worth = torch.cat([torch.full((len(some),), WORTH[page.kind]) for page, _, some in examples])
     order = iter(torch.multinomial(worth, steps * 256, replacement=True).view(steps, -1))
-    layers = Layers(dict.fromkeys(SIDE_LAYERS, (CHANNELS, 1, SIDE_WINDOW, CHANNELS)))
+    layers = Layers(
+        {name: (CHANNELS, 1, width, CHANNELS) for name, width in zip(SIDE_LAYERS, SIDE_WINDOWS, strict=True)}
+    )
 
     def next_loss():
         batch = next(order)
@@ -68,15 +70,14 @@ def fit_sides(examples: list[tuple[Page, np.ndarray, np.ndarray]], steps: int) -
 @dataclass(frozen=True)
 class Described:
     page: Page
-    scale: int
     boxes: np.ndarray
     rows: np.ndarray
 
 
 def box_examples(mapped: Mapped, networks: Networks) -> Described:
-    features, maps, scale = mapped.features, mapped.maps, guess_scale(mapped.maps)
+    features, maps, scale = mapped.features, mapped.maps, mapped.page.scale
     placed, side_features = place(features, maps, propose(features, maps, LEAST_PROPOSAL), networks)
-    return Described(mapped.page, scale, placed.boxes, describe(features, maps, placed, side_features, scale))
+    return Described(mapped.page, placed.boxes, describe(features, maps, placed, side_features, scale))
 
 
 def fit_judges(examples: list[Described]) -> tuple[Forest, Forest]:

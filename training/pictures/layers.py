@@ -8,6 +8,9 @@ import numpy as np
 import torch
 from torch.nn import functional
 
+from imgfilter.pictures.network import LINEAR_LAYERS
+from imgfilter_kernels.convolution import MAP_LIMIT
+
 
 class Layers:
     """`shapes` gives each layer's (outputs, rows, columns, inputs). Windows are flat, as Muon wants them."""
@@ -20,15 +23,16 @@ class Layers:
             if start:
                 weights, bias = (torch.tensor(start[key]).float() for key in (name, f"{name}.bias"))
             else:
-                weights, bias = torch.randn(outputs, *window) * (1.5 / math.prod(window)) ** 0.5, torch.zeros(outputs)
+                weights, bias = torch.randn(outputs, *window) * (1.0 / math.prod(window)) ** 0.5, torch.zeros(outputs)
             self.windows[name], self.biases[name] = weights.reshape(outputs, -1).requires_grad_(), bias.requires_grad_()
 
     def __call__(self, name: str, maps: torch.Tensor) -> torch.Tensor:
-        """The last layer is linear."""
         window = self.windows[name].view(self.shapes[name]).permute(0, 3, 1, 2)
         rows = window.shape[2]
+        if rows == 2 and (maps.shape[2] % 2 or maps.shape[3] % 2):
+            maps = functional.pad(maps, (0, maps.shape[3] % 2, 0, maps.shape[2] % 2))
         maps = functional.conv2d(maps, window, self.biases[name], stride=2 if rows == 2 else 1, padding=int(rows == 3))
-        return maps if name == list(self.shapes)[-1] else maps.relu_()
+        return maps if name in LINEAR_LAYERS else functional.hardtanh_(maps, 0, MAP_LIMIT)
 
     def arrays(self) -> dict[str, np.ndarray]:
         windows = {name: window.view(self.shapes[name]) for name, window in self.windows.items()}
@@ -36,10 +40,11 @@ class Layers:
         return {name: tensor.detach().numpy().astype(np.float16) for name, tensor in (windows | biases).items()}
 
     def fit(self, next_loss: Callable[[], torch.Tensor], steps: int, rate: float) -> None:
-        *hidden, last = self.windows.values()
+        hidden = [window for name, window in self.windows.items() if name not in LINEAR_LAYERS]
+        outputs = [window for name, window in self.windows.items() if name in LINEAR_LAYERS]
         optimizers = [
             torch.optim.Muon(hidden, rate, weight_decay=0.03, momentum=0.9, adjust_lr_fn="match_rms_adamw"),
-            torch.optim.AdamW([last, *self.biases.values()], rate, betas=(0.9, 0.98), weight_decay=0),
+            torch.optim.AdamW([*outputs, *self.biases.values()], rate, betas=(0.9, 0.98), weight_decay=0),
         ]
         recent = 0.0
         for step in range(steps):
