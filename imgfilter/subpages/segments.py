@@ -64,25 +64,31 @@ def read_in_order(atoms: Atoms, cards: Sequence[Card | None], forest: Forest) ->
     ranks = np.arange(len(atoms), dtype=np.float64)
     # What follows an article, such as its comments, is read before what stands above it.
     ranks[(parts == Part.SIDE) & (ranks < atoms.is_story.argmax())] += len(atoms)
-    for heading, first in _stray_headings(atoms, np.array([card is not None for card in cards])):
+    for heading, after, first in _stray_headings(atoms, np.array([card is not None for card in cards])):
         ranks[heading], parts[heading] = ranks[first] - 0.5, parts[first]
-        is_start[heading + 1], is_headed[heading + 1] = is_start[heading + 1] | is_start[heading], True
+        is_start[after], is_headed[after] = is_start[after] | is_start[heading], True
         is_start[[heading, first]], is_headed[[heading, first]] = (True, False), (False, True)
     order = np.lexsort((ranks, parts))
     return Reading(order, is_start[order].cumsum() - 1, parts[order], is_headed[order], in_card[order])
 
 
-def _stray_headings(atoms: Atoms, is_card: Mask) -> Iterator[tuple[int, int]]:
-    """Each heading of a right-hand column that the markup puts before the left one, and its column's first atom."""
+def _stray_headings(atoms: Atoms, is_card: Mask) -> Iterator[tuple[int, int, int]]:
+    """The headings of further columns, where the markup puts a row of headings before all the columns.
+
+    Each comes with the first atom after that row, and the first atom of its own column.
+    """
     x0, y0, x1, y1 = atoms.boxes.T
     is_passed = atoms.is_placed[:-1] & atoms.is_placed[1:] & (x1[1:] < x0[:-1]) & (y0[1:] >= y1[:-1])
     is_passed[1:] &= abs(x0[1:-1] - x0[:-2]) >= _ALIGNED  # or it stands under its own kicker or picture
-    for heading in (is_passed & (atoms.is_heading & ~atoms.is_story & ~is_card)[:-1]).nonzero()[0].tolist():
-        before, later = slice(max(heading - _HEADING_RUN, 0), heading), slice(heading + 1, heading + _COLUMN_ATOMS)
-        shares_line = (atoms.is_heading[before] & (abs(y0[before] - y0[heading]) < _ALIGNED)).any()
-        is_under = (abs(x0[later] - x0[heading]) < _ALIGNED) & (abs(y0[later] - y0[heading + 1]) < _ALIGNED)
-        if shares_line and is_under.any():
-            yield heading, heading + 1 + int(is_under.argmax())
+    fonts = np.column_stack([atoms.styles.sizes, atoms.styles.weights])[atoms.owners]
+    for last in (is_passed & (atoms.is_heading & ~atoms.is_story & ~is_card)[:-1]).nonzero()[0].tolist():
+        before, later = np.arange(max(last - _HEADING_RUN, 0), last + 1), slice(last + 1, last + _COLUMN_ATOMS)
+        is_like = atoms.is_heading[before] | (fonts[before] == fonts[last]).all(axis=1)
+        row = before[is_like & (abs(y0[before] - y0[last]) < _ALIGNED) & ~atoms.is_tabular[atoms.owners[before]]]
+        for heading in row[1:].tolist():
+            is_under = (abs(x0[later] - x0[heading]) < _ALIGNED) & (abs(y0[later] - y0[last + 1]) < _ALIGNED)
+            if is_under[1:].any() and not is_under[0]:
+                yield heading, last + 1, last + 1 + int(is_under.argmax())
 
 
 def _by_block(atoms: Atoms, parts: Ints, is_start: Mask) -> Ints:
