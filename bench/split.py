@@ -80,7 +80,7 @@ def speed(corpus: Path) -> Iterator[list[str]]:
                 start = time.perf_counter()
                 with opener.open("page", as_source(source, options).open()) as capture:
                     capture.screenshot()
-                    capture = time.perf_counter() - start
+                    loading = time.perf_counter() - start
                     times = [
                         seconds(lambda m=m, c=capture: split_page(c.styled_layout(), c.url, c, SCREEN, m), 1)
                         for m in _METHODS
@@ -89,7 +89,7 @@ def speed(corpus: Path) -> Iterator[list[str]]:
                     tracemalloc.start()
                     splits.append(split_page(layout, capture.url, capture, SCREEN))
                     split_page(layout, capture.url, capture, SCREEN, "classic")
-                    rows.append([capture, *times, times[0] / capture, tracemalloc.get_traced_memory()[1] / 2**20])
+                    rows.append([loading, *times, times[0] / loading, tracemalloc.get_traced_memory()[1] / 2**20])
                     tracemalloc.stop()
             *figures, memory = map(median, zip(*rows, strict=True))
             yield [name, *(f"{figure:.2f}" for figure in figures), f"{memory:.0f}", f"{in_range(splits):.1%}"]

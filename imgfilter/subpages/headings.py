@@ -42,9 +42,9 @@ class Headings:
         lines = (is_free & (atoms.characters > 1) & (atoms.characters <= 2 * _HEADING_BYTES)).nonzero()[0].tolist()
         self._teaser_styles = self._styles_of_teasers(lines)
         # Once the page's style for sections is known, a heading in that style needs less under it.
-        styles = Counter(map(self._style, self._written(lines, set())))
-        usual = {style for style, count in styles.items() if count > 1}
-        self.labels = self._pictured(is_free) | self._written(lines, usual)
+        written = self._written(lines, set())
+        usual = {style for style, count in Counter(map(self._style, written)).items() if count > 1}
+        self.labels = self._pictured(is_free) | (self._written(lines, usual) if usual else written)
 
     def bound(self) -> Mask:
         """For each atom, whether it must stay with a section's heading: its tabs, and the first thing under them."""
