@@ -18,6 +18,7 @@ from imgfilter.causes import Cause
 from imgfilter.options import Options
 from imgfilter.pipeline import Extractor
 from imgfilter.pipeline.extractor import Outcome
+from imgfilter.pipeline.warming import load_numba
 from imgfilter.pipeline.work import failure
 from imgfilter.store import Task
 
@@ -99,6 +100,10 @@ class Processes:
 
     def _send(self, place: int, task: Task) -> _Worker:
         if place not in self._workers:
+            # Before the fork, or each worker would load it, and this process again to compare duplicates. A worker
+            # with a browser loses no time that way, as it must wait for the browser to start.
+            if Load.of(task.source, self._options) != Load.RENDERING:
+                load_numba()
             self._workers[place] = _Worker(
                 self._options, self._shared_folder, [worker.pipe for worker in self._workers.values()]
             )

@@ -1,7 +1,7 @@
 """Load the kernels before the first input needs them. On a cold cache, one process compiles and the others wait."""
 
-import gc
 import hashlib
+import importlib
 import logging
 import tempfile
 import threading
@@ -13,6 +13,7 @@ from pathlib import Path
 import numpy as np
 
 from imgfilter.options import Options
+from imgfilter_kernels.collecting import collecting_paused
 
 _lock = threading.Lock()
 _loaded: set[str] = set()
@@ -20,6 +21,11 @@ _loaded: set[str] = set()
 
 class _NotCached(BaseException):
     """A kernel is not in the cache. It is no Exception, so that numba lets it through."""
+
+
+def load_numba() -> None:
+    with collecting_paused():
+        importlib.import_module("imgfilter_kernels.compiler")
 
 
 def load_text_kernels() -> None:
@@ -52,7 +58,7 @@ def _load(name: str, run_once: Callable[[], object]) -> None:
         if name in _loaded:
             return
         try:
-            with _without_collecting(), _before_compiling(_refuse):
+            with collecting_paused(), _before_compiling(_refuse):
                 run_once()
         except _NotCached:
             with _compiler_lock(), _before_compiling(_announce):
@@ -69,18 +75,6 @@ def _announce() -> None:
     logging.getLogger("imgfilter").warning(
         "Compiling for this processor, which takes up to half a minute. The result is kept."
     )
-
-
-@contextmanager
-def _without_collecting() -> Iterator[None]:
-    """Loading numba makes many objects, and no garbage to look for."""
-    was_on = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_on:
-            gc.enable()
 
 
 @contextmanager

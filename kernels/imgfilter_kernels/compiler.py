@@ -1,12 +1,13 @@
 """How every kernel is compiled."""
 
-import gc
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable
+from contextlib import suppress
 from typing import Any, TypeVar, cast
 
 import llvmlite.binding
 import numba
+
+from imgfilter_kernels.collecting import collecting_paused
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -49,22 +50,9 @@ def _cached(function: F, **options: Any) -> F:
     except RuntimeError:  # neither the package's folder nor the user's cache is writable
         return cast(F, numba.njit(**_OPTIONS, **options)(function))
     with suppress(AttributeError):
-        dispatcher.compile = _collecting_afterwards()(dispatcher.compile)
+        dispatcher.compile = collecting_paused()(dispatcher.compile)
         _load_without_compiler(dispatcher._cache)
     return cast(F, dispatcher)
-
-
-@contextmanager
-def _collecting_afterwards() -> Iterator[None]:
-    """The compiler makes so many objects that looking for garbage among them would take an eighth of its time."""
-    if not gc.isenabled():
-        yield
-        return
-    gc.disable()
-    try:
-        yield
-    finally:
-        gc.enable()
 
 
 def _load_without_compiler(cache: Any) -> None:

@@ -3,6 +3,7 @@
 import os
 import pty
 import shutil
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -188,8 +189,6 @@ def test_without_ocr_a_query_fails_screenshots_and_goes_on_with_pages(tmp_path):
     lacking = os.environ | {"PYTHONPATH": str(tmp_path)}
     result = imgfilter("extract", *inputs, "--query=rocket", "-o", tmp_path / "out", env=lacking)
     assert (result.returncode, "imgfilter[ocr]" in result.stderr) == (1, True)
-    assert [(line["status"], line["cause"]) for line in records_in(tmp_path / "out")] == [
-        ("error", "no OCR"),
-        ("ok", None),
-    ]
+    outcomes = {Path(line["source"]).name: (line["status"], line["cause"]) for line in records_in(tmp_path / "out")}
+    assert outcomes == {"coffee.png": ("error", "no OCR"), "journal.html": ("ok", None)}
     assert imgfilter("extract", *inputs, "--ocr", "-o", tmp_path / "out", env=lacking).returncode == 2
