@@ -9,8 +9,6 @@ Both sides get one core, or all of them where a browser runs.
 import argparse
 import json
 import os
-import subprocess
-import sys
 import tempfile
 import threading
 from collections.abc import Iterator
@@ -22,16 +20,9 @@ from pathlib import Path
 
 import imgfilter
 from bench import inputs, peers
-from bench.measuring import ROOT, print_table, seconds
+from bench.measuring import print_table, run, seconds
 from imgfilter.images import load_pixels
 from imgfilter.search import Index
-
-
-def run(*arguments: object) -> None:
-    """A Python module in a process of its own, and in a fresh folder."""
-    with tempfile.TemporaryDirectory() as folder:
-        spelled = [str(argument).replace("{out}", folder) for argument in arguments]
-        subprocess.run([sys.executable, "-m", *spelled], cwd=ROOT, check=True, capture_output=True)
 
 
 def command(*arguments: object):

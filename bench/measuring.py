@@ -4,6 +4,9 @@ import argparse
 import io
 import json
 import os
+import subprocess
+import sys
+import tempfile
 import time
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
@@ -31,6 +34,19 @@ def write_corpus_screenshots(corpus: Path, folder: Path, copies: int) -> dict[Pa
             (path := folder / f"{source.stem}-{copy}.png").write_bytes(file.getvalue())
             labels[path] = json.loads(source.with_suffix(".json").read_text())
     return labels
+
+
+def run(*arguments: object, on_one_core: bool = False, **environment: str) -> None:
+    """A Python module in a process of its own. "{out}" stands for a fresh folder."""
+    with tempfile.TemporaryDirectory() as out:
+        subprocess.run(
+            [sys.executable, "-m", *(str(argument).replace("{out}", out) for argument in arguments)],
+            cwd=ROOT,
+            env=os.environ | {name: value.replace("{out}", out) for name, value in environment.items()},
+            preexec_fn=(lambda: os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})) if on_one_core else None,
+            check=True,
+            capture_output=True,
+        )
 
 
 def seconds(job: Callable[[], object], repeats: int = 3) -> float:

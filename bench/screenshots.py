@@ -4,9 +4,6 @@
 """
 
 import io
-import os
-import subprocess
-import sys
 import tempfile
 import tracemalloc
 from functools import partial
@@ -15,22 +12,10 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from bench.measuring import ROOT, corpus_parser, cpu_seconds, print_table, seconds, write_corpus_screenshots
+from bench.measuring import ROOT, corpus_parser, cpu_seconds, print_table, run, seconds, write_corpus_screenshots
 from imgfilter import find_pictures
 
-
-def run_on_one_core(*arguments: object, **environment: str) -> None:
-    """A Python module in a process of its own. "{out}" stands for a fresh folder."""
-    core = min(os.sched_getaffinity(0))
-    with tempfile.TemporaryDirectory() as out:
-        subprocess.run(
-            [sys.executable, "-m", *(str(argument).replace("{out}", out) for argument in arguments)],
-            cwd=ROOT,
-            env=os.environ | {name: value.replace("{out}", out) for name, value in environment.items()},
-            preexec_fn=partial(os.sched_setaffinity, 0, {core}),
-            check=True,
-            capture_output=True,
-        )
+_run_on_one_core = partial(run, on_one_core=True)
 
 
 def detection(paths):
@@ -57,15 +42,15 @@ def heights(paths):
 def whole_job(folder: Path):
     """Each from its start to its exit."""
     script, ours = cpu_seconds(
-        partial(run_on_one_core, "bench.peers", "opencv", folder, "{out}"),
-        partial(run_on_one_core, "imgfilter", "extract", folder, "-o", "{out}", "--jobs=1"),
+        partial(_run_on_one_core, "bench.peers", "opencv", folder, "{out}"),
+        partial(_run_on_one_core, "imgfilter", "extract", folder, "-o", "{out}", "--jobs=1"),
     )
     yield f"{script:.1f}", f"{ours:.1f}", f"{script / ours:.2f}x"
 
 
 def first_run():
     command = "imgfilter", "extract", ROOT / "samples" / "screenshots" / "journal.png", "-o", "{out}/out"
-    cold = partial(run_on_one_core, *command, NUMBA_CACHE_DIR="{out}/cache")
+    cold = partial(_run_on_one_core, *command, NUMBA_CACHE_DIR="{out}/cache")
     yield f"{seconds(cold, 2):.1f}", f"{cpu_seconds(cold, repeats=1)[0]:.1f}"
 
 

@@ -3,15 +3,14 @@
 ATEN_CPU_CAPABILITY=avx2 ONEDNN_MAX_CPU_ISA=AVX2 MKL_ENABLE_INSTRUCTIONS=AVX2 makes both run as with AVX2 alone.
 """
 
-import json
 import tempfile
 import time
 from collections.abc import Callable, Sequence
-from itertools import groupby
 from pathlib import Path
 
 import numpy as np
 
+from bench.context import read_labels
 from bench.measuring import corpus_parser, print_table, seconds
 from imgfilter import Extractor
 from imgfilter.model import Pixels
@@ -29,11 +28,11 @@ SUBJECTS = {
 
 
 def labelled_pictures(corpus: Path) -> tuple[list[dict], list[Pixels]]:
-    labels = [json.loads(line) for line in (corpus / "picture-labels.jsonl").read_text("utf-8").splitlines()]
-    labels, crops = sorted((label for label in labels if label["sure"]), key=lambda label: label["page"]), []
+    labels, crops = [], []
     with Extractor(offline=True, keep_page=True) as extractor:
-        for name, own in groupby(labels, lambda label: label["page"]):
-            page = extractor.extract(corpus / "pages" / name).screenshot
+        for path, own in sorted(read_labels(corpus).items()):
+            page = extractor.extract(path).screenshot
+            labels += own
             crops += [page[y0:y1, x0:x1].copy() for x0, y0, x1, y1 in (label["box"] for label in own)]
     return labels, crops
 
