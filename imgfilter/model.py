@@ -131,8 +131,9 @@ class Layout:
     """A loaded page, in image pixels, of which `scale` make one CSS pixel.
 
     `html` is the DOM after scripts, with frames and shadow trees in place and what is invisible marked `hidden`.
-    `lines` are the boxes of its text. `truncated` says that the page goes on below `height`. `missing` are the
-    URLs of the images and style sheets that it lacks.
+    `lines` are the boxes of its text. `unexplained` are the boxes that may show a picture though no element says so,
+    such as a mosaic of coloured cells. `truncated` says that the page goes on below `height`.
+    `missing` are the URLs of the images and style sheets that it lacks.
     """
 
     html: str = field(repr=False)
@@ -142,6 +143,7 @@ class Layout:
     truncated: bool
     elements: tuple[Element, ...] = field(repr=False)
     lines: tuple[Box, ...] = field(repr=False)
+    unexplained: tuple[Box, ...] = field(repr=False)
     missing: frozenset[str] = field(repr=False)
 
 

@@ -87,7 +87,9 @@ class Options:
         None, "Pages", f"The window in CSS pixels: {_DESKTOP} by default, and {_PHONE} on a phone.", metavar="WxH"
     )
     phone: bool = _option(False, "Pages", "Open pages as a phone does.")
-    scale: float = _option(1.0, "Pages", "Image pixels per CSS pixel. For a screenshot, it overrides the guess.")
+    scale: float | None = _option(
+        None, "Pages", "Image pixels per CSS pixel: 1 by default for a page, and guessed for a screenshot."
+    )
     dark: bool = _option(False, "Pages", "Ask pages for their dark colour scheme.")
     javascript: bool = _option(True, "Pages", "Run the pages' scripts.")
     wait_for: str | None = _option(None, "Pages", "Wait until this CSS selector is visible.", metavar="SELECTOR")
@@ -149,7 +151,7 @@ class Options:
                 raise ArgumentError(f"{name} must be a number above 0, not {value!r}")
         if not isinstance(self.retries, int) or not 0 <= self.retries <= 100:
             raise ArgumentError(f"retries must be from 0 to 100, not {self.retries!r}")
-        if not isinstance(self.scale, int | float) or not 0.25 <= self.scale <= 4:
+        if self.scale is not None and not (isinstance(self.scale, int | float) and 0.25 <= self.scale <= 4):
             raise ArgumentError(f"scale must be from 0.25 to 4, not {self.scale!r}")
         read_window(self.viewport or _DESKTOP, "viewport")
 
@@ -171,6 +173,10 @@ class Options:
     def window(self) -> tuple[int, int]:
         """The viewport's (width, height)."""
         return read_window(self.viewport or (_PHONE if self.phone else _DESKTOP), "viewport")
+
+    @property
+    def page_scale(self) -> float:
+        return self.scale or 1.0
 
     def changed(self, **settings: Any) -> "Options":
         """A copy with these settings."""

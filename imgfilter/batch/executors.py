@@ -13,7 +13,7 @@ from typing import Any, Protocol
 
 from imgfilter.batch.dask import ThreadCount, WorkerDied, connect, disconnect, result_of
 from imgfilter.batch.jobs import end_job
-from imgfilter.batch.memory import keep_freed_memory
+from imgfilter.batch.memory import tune_memory
 from imgfilter.batch.part_work import Order
 
 
@@ -81,7 +81,7 @@ def _prepare() -> None:
         os._exit(1)
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    keep_freed_memory()
+    tune_memory()
     threading.Thread(target=follow, args=(multiprocessing.parent_process(),), daemon=True).start()
 
 

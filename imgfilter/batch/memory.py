@@ -1,13 +1,20 @@
-"""The allocator's settings, for the processes that are ours alone."""
+"""How memory is managed, in the processes that are ours alone."""
 
 import ctypes
+import gc
 import sys
 
 _SETTINGS = {-1: 192 << 20, -3: 32 << 20, -8: 1}  # M_TRIM_THRESHOLD, M_MMAP_THRESHOLD, M_ARENA_MAX
+_OBJECTS_BETWEEN_COLLECTIONS = 20_000
 
 
-def keep_freed_memory() -> None:
-    """glibc would give each image's memory back to the system, and fault it in again: 6% of a screenshot's time."""
+def tune_memory() -> None:
+    """Each of these two saves about 5% of a batch's time.
+
+    Python would look for cycles after each 700 new objects, though a page makes thousands and frees them all. And glibc
+    would give each image's memory back to the system, and fault it in again for the next one.
+    """
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     if sys.platform == "linux" and (tune := getattr(ctypes.CDLL(None), "mallopt", None)):
         for setting, value in _SETTINGS.items():
             tune(setting, value)

@@ -12,7 +12,7 @@ from functools import partial
 from multiprocessing.connection import Connection, wait
 from pathlib import Path
 
-from imgfilter.batch.memory import keep_freed_memory
+from imgfilter.batch.memory import tune_memory
 from imgfilter.batch.threads import THREADS, Load, Pools
 from imgfilter.causes import Cause
 from imgfilter.options import Options
@@ -30,9 +30,13 @@ _CLOSING_SECONDS = 8
 
 
 class _Worker:
-    def __init__(self, options: Options, shared_folder: Path, others: list[Connection]) -> None:
+    def __init__(self, options: Options, shared_folder: Path, others: list[Connection], *, renders: bool) -> None:
         # A fork starts with our imports done, but is safe only on Linux and while we have no other thread.
         forks = sys.platform == "linux" and threading.active_count() == 1
+        # Or each worker would load numba, and this process again to compare duplicates. A worker with a browser loses
+        # no time that way, as it must wait for the browser to start.
+        if forks and not renders:
+            load_numba()
         context = multiprocessing.get_context("fork") if forks else multiprocessing.get_context("spawn")
         self.pipe, far_end = context.Pipe()
         inherited = [*others, self.pipe] if forks else []
@@ -100,13 +104,9 @@ class Processes:
 
     def _send(self, place: int, task: Task) -> _Worker:
         if place not in self._workers:
-            # Before the fork, or each worker would load it, and this process again to compare duplicates. A worker
-            # with a browser loses no time that way, as it must wait for the browser to start.
-            if Load.of(task.source, self._options) != Load.RENDERING:
-                load_numba()
-            self._workers[place] = _Worker(
-                self._options, self._shared_folder, [worker.pipe for worker in self._workers.values()]
-            )
+            renders = Load.of(task.source, self._options) == Load.RENDERING
+            others = [worker.pipe for worker in self._workers.values()]
+            self._workers[place] = _Worker(self._options, self._shared_folder, others, renders=renders)
         worker = self._workers[place]
         worker.tasks[id(task)] = task
         with suppress(OSError):  # it has died, which collect finds
@@ -130,7 +130,7 @@ def _serve(pipe: Connection, options: Options, shared_folder: Path, inherited: l
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
     for end in inherited:
         end.close()
-    keep_freed_memory()
+    tune_memory()
     extractor, sender = Extractor(options, shared_folder=shared_folder), ThreadPoolExecutor(1)
     pools = Pools(extractor)
 

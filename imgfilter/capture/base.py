@@ -12,7 +12,7 @@ from w3lib.url import parse_data_uri
 
 from imgfilter.causes import Cause
 from imgfilter.errors import InputError
-from imgfilter.model import Element, Layout, Page, Pixels, PrintedPage, Resource, Size
+from imgfilter.model import Box, Element, Layout, Page, Pixels, PrintedPage, Resource, Size
 from imgfilter.options import Options
 
 if TYPE_CHECKING:
@@ -66,12 +66,20 @@ class Capture:
         """The page from its first row to `layout.height`, if it `has_pixels`."""
         raise InputError(self.name, Cause.NOT_AN_IMAGE, "it was opened without a browser")
 
+    def screenshot_around(self, boxes: Sequence[Box]) -> tuple[Pixels, list[Box]]:
+        """A screenshot that need show no more than these boxes, and the areas that it does show."""
+        pixels = self.screenshot()
+        return pixels, [(0, 0, pixels.shape[1], len(pixels))]
+
     def styled_layout(self) -> Layout:
         """The layout again, with each element's box and computed style in its HTML, as splitting needs it."""
         raise InputError(self.name, Cause.NOT_A_PAGE, "only a page has blocks to split; give HTML, MHTML or a URL")
 
     def uncovered(self, elements: Sequence[Element]) -> Mapping[Element, Pixels]:
-        """For those of the layout's `overlaid` elements, the pixels in their boxes without what lies over them."""
+        """For those of the layout's `overlaid` elements, the pixels in their boxes without what lies over them.
+
+        No screenshot may be taken after this, unless the page is to be kept.
+        """
         return {}
 
     def mhtml(self) -> bytes | None:

@@ -22,10 +22,9 @@ from imgfilter.model import MAX_RESOURCE_BYTES, Box, Element, Layout, Page, Pixe
 from imgfilter.net.network import Network
 from imgfilter.render import screenshots
 from imgfilter.render.browser import Browser
-from imgfilter.render.context import IsolatedContext
 from imgfilter.render.serving import Server
 from imgfilter.render.styles import read_styled_layout
-from imgfilter.render.uncovering import Shots, cut_out, take_uncovered
+from imgfilter.render.uncovering import cut_out, take_uncovered
 
 if TYPE_CHECKING:
     from imgfilter.render.tab import Tab
@@ -97,24 +96,21 @@ class BrowserCapture(PageCapture):
 
     def screenshot(self) -> Pixels:
         if self._pixels is None:  # before Python 3.12, a cached_property would make all pages wait for each other
-            taken = (
-                (tile.box, base64.b64decode(self._wait(screenshots.take_tile(self._tab.session, tile))))
-                for tile in screenshots.tiles(self.layout, self._options.window[1])
-            )
-            self._pixels = screenshots.join_tiles(self.layout, taken, self.name)
+            self._pixels = self._take([(0, 0, self.layout.width, self.layout.height)])
         return self._pixels
 
+    def screenshot_around(self, boxes: Sequence[Box]) -> tuple[Pixels, list[Box]]:
+        areas = screenshots.bands(boxes, self.layout.scale)
+        return self.screenshot() if self._options.keep_page else self._take(areas), areas
+
     def uncovered(self, elements: Sequence[Element]) -> Mapping[Element, Pixels]:
-        session = self._tab.session
-
         async def take(box: Box) -> bytes:
-            return base64.b64decode(await screenshots.take_tile(session, screenshots.Tile(box, None)))
+            return base64.b64decode(await screenshots.take_tile(self._tab.session, screenshots.Tile(box, None)))
 
-        async def take_all() -> Shots:
-            frame = (await session.send("Page.getFrameTree"))["frameTree"]["frame"]["id"]
-            return await take_uncovered(await IsolatedContext.enter(session, frame), self.layout, elements, take)
-
-        return cut_out(self._wait(take_all()), self.layout, self.name) if elements else {}
+        shots = self._wait(take_uncovered(self._tab.context, self.layout, elements, take))
+        if self._options.keep_page:  # any other page is looked at no more, and styling it again takes long
+            self._wait(self._tab.context.call("coverAgain"))
+        return cut_out(shots, self.layout, self.name)
 
     def styled_layout(self) -> Layout:
         return self._wait(read_styled_layout(self._tab.session, self.layout, self._options, self._server.restore_urls))
@@ -132,6 +128,13 @@ class BrowserCapture(PageCapture):
         found = super().files(urls)
         rest = urls - found.keys()
         return found | self._wait(self._tab.loaded_files(rest)) if rest else found
+
+    def _take(self, areas: Sequence[Box]) -> Pixels:
+        taken = (
+            (tile.box, base64.b64decode(self._wait(screenshots.take_tile(self._tab.session, tile))))
+            for tile in screenshots.tiles(self.layout, areas, self._options.window[1])
+        )
+        return screenshots.join_tiles(self.layout, taken, self.name)
 
     def _failed_downloads(self) -> dict[str, InputError]:
         return {url: error for url, error in self._server.failures.items() if url in self._tab.traffic.failed_images}

@@ -110,10 +110,13 @@ async def _take(page: Any, session: Any, options: Options) -> LiveCapture:
             taking = page.screenshot(full_page=True, clip=clip, caret="initial", timeout=1000 * options.timeout)
             return bytes(await _result(taking))
 
-        boxes = [tile.box for tile in screenshots.tiles(layout, options.window[1]) if tile.scroll is None]
+        boxes = screenshots.tiles_of((0, 0, layout.width, layout.height), layout)
         capture = LiveCapture(page.url, layout, [(box, await take(box)) for box in boxes])
         if overlaid := [element for element in layout.elements if element.overlaid]:
-            capture.shots = await take_uncovered(context, layout, overlaid, take)
+            try:
+                capture.shots = await take_uncovered(context, layout, overlaid, take)
+            finally:
+                await context.call("coverAgain")
         if options.keep_page:
             capture.archive = (await session.send("Page.captureSnapshot"))["data"].encode(errors="replace")
         capture.loaded = await loaded_files(session, {element.url for element in layout.elements if element.url})

@@ -22,12 +22,12 @@ _LEAST_PIXELS = 500_000  # a smaller file does not repay loading numba
 logging.getLogger("imagecodecs").addHandler(logging.NullHandler())
 
 
-def chunks(data: bytes) -> Iterator[tuple[bytes, memoryview]]:
-    """Each chunk's type and body, as far as the file goes."""
+def chunks(data: bytes, end: bytes = b"IDAT") -> Iterator[tuple[bytes, memoryview]]:
+    """Each chunk's type and body, before the first of the type `end`. Those that describe the pixels precede them."""
     at = len(_SIGNATURE)
     while at + 8 <= len(data):
         length, kind = struct.unpack_from(">I4s", data, at)
-        if kind == b"IEND":
+        if kind == end:
             return
         yield kind, memoryview(data)[at + 8 : at + 8 + length]
         at += length + 12
@@ -51,7 +51,8 @@ def _decode_usual(data: bytes, width: int, height: int, channels: int) -> NDArra
     length = width * channels
     buffer = np.empty(length + height * (length + 1) + 2 * GAP, np.uint8)
     buffer[:length] = 0
-    filtered, compressed = buffer[length + GAP : -GAP], b"".join(body for kind, body in chunks(data) if kind == b"IDAT")
+    filtered = buffer[length + GAP : -GAP]
+    compressed = b"".join(body for kind, body in chunks(data, b"IEND") if kind == b"IDAT")
     try:
         is_whole = len(imagecodecs.deflate_decode(compressed, out=filtered.data)) == len(filtered)
     except imagecodecs.DeflateError:

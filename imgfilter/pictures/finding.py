@@ -30,7 +30,7 @@ def find_pictures(image: ImageLike, **settings: Any) -> list[Picture]:
     """
     options = Options().changed(**settings)
     check_options(options)
-    return detect(load_pixels(image), options, settings.get("scale")).pictures
+    return detect(load_pixels(image), options).pictures
 
 
 def check_options(options: Options) -> None:
@@ -39,8 +39,8 @@ def check_options(options: Options) -> None:
 
 
 def detect(pixels: Pixels, options: Options, scale: float | None = None) -> Detection:
-    """`scale` is the number of image pixels in a CSS pixel, where it is known. Failing that, a changed option says."""
-    scale = scale or (None if options.scale == Options.scale else options.scale)
+    """`scale` is the number of image pixels in a CSS pixel, where it is known. Failing that, the option may say."""
+    scale = scale or options.scale
     if options.method == "classic":
         found, stages = find_classic(pixels, options, options.min_size * (scale or 1))
     else:

@@ -18,6 +18,8 @@ Found: TypeAlias = tuple[Picture, Element | None]
 _Boxes: TypeAlias = NDArray[np.int64]
 
 _REPLACED = ("image", "canvas", "video", "svg")
+_SURROUNDINGS = 32  # CSS pixels
+_LEAST_TILE = 100  # pixels of a repeated file; a smaller one is a texture, and no photograph
 _SAME_COLOUR = 4  # levels; compression moves a flat colour by about this much
 _CLEAR_INK = 20  # levels
 _EDGE = 8  # levels between neighbouring samples
@@ -27,6 +29,20 @@ _BACKGROUND_DETAIL = 0.02  # a plainer background is a shade
 _DETECTED_DETAIL = 0.15  # a plainer detection that no element explains is a button or a panel
 _MOST_COVERED = 0.35  # a background with more text and pictures on it is their backdrop
 _DOUBLE = 0.6  # two boxes with this much in common are one picture
+
+
+def possible_places(layout: Layout, min_size: int) -> list[Box]:
+    """Where a picture can be, with enough around it to tell where it ends. The rest is text on plain colours."""
+    least, margin = min_size * layout.scale - 0.5, round(_SURROUNDINGS * layout.scale)
+    painting = (
+        element.box
+        for element in layout.elements
+        if element.kind not in ("covered", "broken")
+        and not (element.kind == "tile" and min(element.natural_size or [0]) < _LEAST_TILE)
+    )
+    boxes = _array(box for box in (*painting, *layout.unexplained) if _short_side(box) >= least)
+    boxes = (boxes + np.array([-margin, -margin, margin, margin])).clip(0, [layout.width, layout.height] * 2)
+    return [(x0, y0, x1, y1) for x0, y0, x1, y1 in boxes.tolist() if x0 < x1 and y0 < y1]
 
 
 def join(pixels: Pixels, layout: Layout, detected: list[Picture], options: Options) -> list[Found]:

@@ -12,11 +12,12 @@ from typing import TYPE_CHECKING, NamedTuple
 from imgfilter.capture import Capture
 from imgfilter.errors import InputError
 from imgfilter.formats import image_type
-from imgfilter.model import Element, Layout, Resource
-from imgfilter.pictures import detect
+from imgfilter.model import Element, Layout, Pixels, Resource
+from imgfilter.options import Options
+from imgfilter.pictures import Detection, detect
 from imgfilter.pictures.drawing import draw_boxes
 from imgfilter.pipeline.file_pictures import MAX_PICTURES, with_file
-from imgfilter.pipeline.joining import Found, join
+from imgfilter.pipeline.joining import Found, join, possible_places
 from imgfilter.pipeline.opting_out import without_opted_out
 from imgfilter.record import BytesFile, Picture, PixelsFile, Record
 from imgfilter.record.files import short_digest
@@ -35,8 +36,12 @@ class _Seen(NamedTuple):
 
 
 def with_pictures(record: Record, capture: Capture, article: ParsedArticle | None) -> Record:
-    options, layout, pixels = record.options, capture.layout, capture.screenshot()
-    detection = detect(pixels, options, layout.scale if layout else capture.scale)
+    options, layout = record.options, capture.layout
+    if layout and options.method == "default" and not options.debug:
+        pixels, detection = _detect_in_parts(capture, layout, options)
+    else:
+        pixels = capture.screenshot()
+        detection = detect(pixels, options, layout.scale if layout else capture.scale)
     record, stages = replace(record, pictures=detection.pictures), detection.stages
     if layout and article:
         found = join(pixels, layout, detection.pictures, options)
@@ -47,6 +52,19 @@ def with_pictures(record: Record, capture: Capture, article: ParsedArticle | Non
     else:
         record = _without_layout(record, article)
     return replace(record, stage_files={name: PixelsFile(stage) for name, stage in stages.items()})
+
+
+def _detect_in_parts(capture: Capture, layout: Layout, options: Options) -> tuple[Pixels, Detection]:
+    """The browser paints only where a picture can be. A page that is kept gets the same pictures."""
+    places = possible_places(layout, options.min_size)
+    pixels, areas = capture.screenshot_around(places)
+    found = []
+    for left, top, right, bottom in areas:
+        for picture in detect(pixels[top:bottom, left:right], options, layout.scale).pictures:
+            assert picture.box
+            x0, y0, x1, y1 = picture.box
+            found.append(replace(picture, box=(x0 + left, y0 + top, x1 + left, y1 + top)))
+    return pixels, Detection(found, {})
 
 
 def _without_layout(record: Record, article: ParsedArticle | None) -> Record:

@@ -111,6 +111,8 @@ class Record:
 
         pictures = [
             replace(each, crop=converted(f"{n:03}", each.crop), original=converted(f"{n:03}-original", each.original))
+            if each.crop or each.original
+            else each
             for n, each in enumerate(self.pictures, 1)
         ]
         return replace(

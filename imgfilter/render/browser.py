@@ -80,7 +80,7 @@ class Browser:
                 proxy={"server": proxy.url, "bypass": "<-loopback>"},
                 storage_state=network.login.state(page.web_url) if page.web_url and page.online else None,  # type: ignore[arg-type]
                 viewport={"width": width, "height": height},
-                device_scale_factor=options.scale,
+                device_scale_factor=options.page_scale,
                 is_mobile=options.phone,
                 has_touch=options.phone,
                 user_agent=_PHONE_AGENT.format(process.version) if options.phone else None,

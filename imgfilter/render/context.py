@@ -23,7 +23,7 @@ class IsolatedContext:
     async def enter(cls, session: CDPSession, frame: str) -> IsolatedContext:
         made = await session.send("Page.createIsolatedWorld", {"frameId": frame})
         context = cls(session, frame, made["executionContextId"])
-        await context._evaluate(script("settle.js") + script("survey.js"))
+        await context._evaluate("".join(map(script, ("settle.js", "survey.js", "uncover.js"))))
         return context
 
     async def call(self, function: str, *arguments: Any) -> Any:

@@ -38,7 +38,7 @@ _FLAGS = (
     "--default-tile-width=1344",
     "--default-tile-height=512",
 )
-_UNWANTED_FLAGS = ("--disable-popup-blocking",)  # Playwright's; a full browser blocks pop-ups in its own way
+_SHARED_MEMORY, _LEAST_SHARED_BYTES = "/dev/shm", 2 << 30
 _NOBODY = 65534
 _SYSTEM_FOLDERS = "bin", "sbin"
 
@@ -66,7 +66,7 @@ async def launch(driver: Playwright, scratch: ExitStack) -> tuple[Browser, Confi
             browser = await driver.chromium.launch(
                 executable_path=executable,
                 args=_FLAGS,
-                ignore_default_args=_UNWANTED_FLAGS,
+                ignore_default_args=_unwanted_flags(),
                 headless=False,
                 chromium_sandbox=confinement.has_sandbox,
             )
@@ -75,6 +75,16 @@ async def launch(driver: Playwright, scratch: ExitStack) -> tuple[Browser, Confi
         else:
             return browser, confinement
     raise SetupError(f"{program} does not start ({reason}); run `imgfilter doctor`")
+
+
+def _unwanted_flags() -> list[str]:
+    """Of those that Playwright passes. A full browser blocks pop-ups in its own way.
+
+    Playwright has the browser's processes share pixels through files on disk, since a container may have too little
+    shared memory. Where there is enough, that is slower for nothing.
+    """
+    has_memory = Path(_SHARED_MEMORY).is_dir() and shutil.disk_usage(_SHARED_MEMORY).free >= _LEAST_SHARED_BYTES
+    return ["--disable-popup-blocking", *["--disable-dev-shm-usage"] * has_memory]
 
 
 def _is_root() -> bool:

@@ -26,6 +26,7 @@ async def read_layout(
     """
     elements: list[dict[str, Any]] = []
     lines: list[list[float]] = []
+    unexplained: list[list[float]] = []
     missing: set[str] = set()
     frames_left = _MAX_FRAMES
 
@@ -36,6 +37,7 @@ async def read_layout(
         seen: dict[str, Any] = json.loads(restore_urls(await context.call("survey", settings | where)))
         elements.extend(seen["elements"])
         lines.extend(seen["lines"])
+        unexplained.extend(seen["unexplained"])
         missing.update(seen["missing"])
         for index, frame in enumerate(seen["frames"][: max(frames_left, 0)]):
             frames_left -= 1
@@ -46,8 +48,8 @@ async def read_layout(
                 )
         return seen
 
-    page = await survey(context, origin=(0, 0), maxArea=MAX_PIXELS / options.scale**2)
-    scale = options.scale
+    page = await survey(context, origin=(0, 0), maxArea=MAX_PIXELS / options.page_scale**2)
+    scale = options.page_scale
 
     def pixels(box: list[float]) -> Box:
         x0, y0, x1, y1 = (math.floor(edge * scale + 0.5) for edge in box)
@@ -69,5 +71,6 @@ async def read_layout(
         truncated=stopped or page["truncated"],
         elements=tuple(map(element, elements)),
         lines=tuple(map(pixels, lines)),
+        unexplained=tuple(map(pixels, unexplained)),
         missing=frozenset(missing),
     )

@@ -1,7 +1,7 @@
 """A page's pixels, taken in tiles."""
 
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -12,6 +12,9 @@ from imgfilter.model import Box, Layout, Pixels
 
 TILE_PIXELS = 12_000_000  # one capture of a very tall page is silently wrong, and would take gigabytes
 
+_BAND_GAP = 700  # CSS pixels; over a shorter gap, one screenshot takes less time than two
+_ALIGNMENT = 4  # CSS pixels, so that a part starts on a whole pixel at scales such as 1.25
+
 
 class Tile(NamedTuple):
     """A box in CSS pixels, and where to scroll to before it is captured."""
@@ -20,22 +23,36 @@ class Tile(NamedTuple):
     scroll: int | None
 
 
-def tiles(layout: Layout, window_height: int) -> Iterator[Tile]:
-    """The parts to capture, in order. Later ones overwrite earlier ones."""
+def bands(boxes: Iterable[Box], scale: float) -> list[Box]:
+    """The few areas that are quickest to capture and hold all these boxes, from the top down."""
+    found: list[Box] = []
+    for x0, y0, x1, y1 in sorted(boxes, key=lambda box: box[1]):
+        if found and y0 - found[-1][3] <= _BAND_GAP * scale:
+            left, y0, right, bottom = found.pop()
+            x0, x1, y1 = min(x0, left), max(x1, right), max(y1, bottom)
+        found.append((x0, y0, x1, y1))
+    return found
+
+
+def tiles_of(area: Box, layout: Layout) -> Iterator[Box]:
+    """Boxes in CSS pixels that between them cover an area, which is in image pixels."""
     # In hundreds of CSS pixels, so that tiles meet on a whole pixel at scales such as 1.25.
     step = max(100, int(TILE_PIXELS / layout.width / layout.scale) // 100 * 100)
-    width, height = (math.ceil(side / layout.scale) for side in (layout.width, layout.height))
-    for top in range(0, height, step):
-        yield Tile((0, top, width, min(top + step, height)), None)
+    left, top = (int(edge / layout.scale) // _ALIGNMENT * _ALIGNMENT for edge in area[:2])
+    right, bottom = (math.ceil(edge / layout.scale) for edge in area[2:])
+    return ((left, start, right, min(start + step, bottom)) for start in range(top, bottom, step))
+
+
+def tiles(layout: Layout, areas: Sequence[Box], window_height: int) -> Iterator[Tile]:
+    """The parts to capture for these areas, in order. Later ones overwrite earlier ones."""
+    yield from (Tile(box, None) for area in areas for box in tiles_of(area, layout))
     # Chromium paints a frame of another origin only while some of it is in the window.
     painted = [*layout.lines, *(element.box for element in layout.elements if element.kind != "frame")]
     for x0, y0, x1, y1 in (element.box for element in layout.elements if element.kind == "frame"):
         is_below = y0 >= window_height * layout.scale
         if is_below and any(x0 <= box[0] < x1 and y0 <= box[1] < y1 for box in painted):
-            left, top = (int(edge / layout.scale) // 4 * 4 for edge in (x0, y0))
-            right, bottom = (math.ceil(edge / layout.scale) for edge in (x1, y1))
-            for start in range(top, bottom, step):
-                yield Tile((left, start, right, min(start + step, bottom)), top - window_height // 2)
+            scroll = int(y0 / layout.scale) - window_height // 2
+            yield from (Tile(box, scroll) for box in tiles_of((x0, y0, x1, y1), layout))
 
 
 async def take_tile(session: CDPSession, tile: Tile) -> str:
@@ -48,7 +65,7 @@ async def take_tile(session: CDPSession, tile: Tile) -> str:
 
 
 def join_tiles(layout: Layout, taken: Iterable[tuple[Box, bytes]], name: str) -> Pixels:
-    """The page from its tiles, each a box in CSS pixels and its PNG. `name` is for errors."""
+    """The page from its tiles, each a box in CSS pixels and its PNG. It is black elsewhere. `name` is for errors."""
     pixels = np.zeros((layout.height, layout.width, 3), np.uint8)
     for box, data in taken:
         x, y = (round(edge * layout.scale) for edge in box[:2])

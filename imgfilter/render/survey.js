@@ -6,6 +6,7 @@ const UNREAD = /^(script|style|meta|link|template|noframes|noembed)$/;
 const UNWRITTEN = /^(i?frame|frameset|plaintext|xmp|title|base)$/; // when hidden
 const OPAQUE = /^(svg|canvas|video|audio|select)$/;
 const INLINE = /^(inline|contents|ruby|math)/;
+const LAYERED = /url\(".*url\("/;
 const KINDS = { img: "image", canvas: "canvas", video: "video", svg: "svg", object: "embed", embed: "embed" };
 const ESCAPES = { "&": "&amp;", "<": "&lt;", '"': "&quot;" };
 
@@ -18,6 +19,7 @@ const cssUrl = (value) => /url\("((?:[^"\\]|\\.)*)"\)/.exec(value)?.[1].replace(
 const isOpaque = (style) =>
   style.backgroundColor.startsWith("rgb(") && style.opacity === "1" && style.mixBlendMode === "normal";
 const LEAST_PHOTO = 100; // CSS pixels of a background's file; a smaller one is an ornament
+const LEAST_MOSAIC = 16; // pieces
 const CLEAR = "rgba(0, 0, 0, 0)";
 const NOWHERE = [0, 0, 0, 0];
 const SIDES = ["Left", "Top", "Right", "Bottom"];
@@ -206,6 +208,18 @@ const isDimmed = ({ backgroundImage, boxShadow, filter, opacity, backgroundBlend
   opacity !== "1" ||
   !backgroundBlendMode.startsWith("normal");
 
+/**
+ * Whether a box with no text may show a picture that the survey cannot list: as a mosaic of the `pieces` that
+ * are painted in it, in a closed shadow tree, by a rare property, or as a pattern of gradients. A closed shadow tree
+ * cannot be seen, so it is suspected in a custom element, and in an empty one that gets its height from elsewhere.
+ */
+const mayPaintUnseen = (element, style, pieces) =>
+  pieces >= LEAST_MOSAIC ||
+  element.localName.includes("-") ||
+  (!element.firstElementChild && `${element.computedStyleMap().get("height")}` === "auto") ||
+  (style.borderImageSource + style.maskImage + style.content).includes("url(") ||
+  /gradient\(.*gradient\(|repeating-|paint\(/.test(style.backgroundImage);
+
 /** The steps from the document to an element: each is a child's index, or -1 into a shadow tree. */
 function pathOf(element) {
   const path = [];
@@ -247,7 +261,7 @@ function survey({ attribute, firstNode, least, origin, view, limit, maxArea }) {
   const width = Math.max(innerWidth, Math.min(sideways ? scroller.scrollWidth : 0, 4 * innerWidth));
   const height = Math.max(pageHeight(), innerHeight);
   const page = view ?? [0, 0, width, Math.min(height, limit, Math.floor(maxArea / width))];
-  const [found, panels, paints, lines, frames, html] = [[], [], [], [], [], []];
+  const [found, panels, paints, lines, unexplained, frames, html] = [[], [], [], [], [], [], []];
   const range = document.createRange();
   let shownTexts = 0;
   const placed = (r) => [r.left + origin[0], r.top + origin[1], r.right + origin[0], r.bottom + origin[1]];
@@ -342,7 +356,7 @@ function survey({ attribute, firstNode, least, origin, view, limit, maxArea }) {
     if (isMovedAway || (isCollapsed && position !== "static")) return visitHidden(element);
     const shown = style.visibility === "visible";
     const readable = shown && !(clips && shortSide(box) <= 1) && style.contentVisibility !== "hidden";
-    const before = [html.length, shownTexts + found.length + frames.length];
+    const before = [html.length, shownTexts + found.length + frames.length, lines.length, paints.length + found.length];
     if (name === "a" && typeof element.href === "string" && element.href) link = element.href;
 
     if (shown && position !== "static" && isOpaque(style)) panels.push({ element, box: cut(box, clip) });
@@ -403,6 +417,11 @@ function survey({ attribute, firstNode, least, origin, view, limit, maxArea }) {
       }
     }
     if (!VOID.test(name)) html.push(`</${name}>`, gap);
+    if (shown && !isRoot && shortSide(cut(box, clip)) >= least) {
+      const pieces = paints.length + found.length - before[3];
+      const isBlank = before[2] === lines.length;
+      if (LAYERED.test(style.backgroundImage) || (isBlank && mayPaintUnseen(element, style, pieces))) unexplained.push(cut(box, clip));
+    }
     // An invisible element may have visible descendants, so only now is it known that all of it is hidden.
     if (!readable && !isInInvisible && !isRoot && before[1] === shownTexts + found.length + frames.length) {
       html.length = before[0];
@@ -430,6 +449,7 @@ function survey({ attribute, firstNode, least, origin, view, limit, maxArea }) {
     html: ends.slice(1).map((end, i) => html.slice(ends[i], end).join("").toWellFormed()),
     elements: found.map(({ element, ...part }) => ({ ...part, alt: part.alt?.toWellFormed() })),
     lines: lines.map((line) => line.map(Math.round)),
+    unexplained: unexplained.map((box) => box.map(Math.round)),
     frames,
     missing: [...lackingFiles(), ...found.filter(({ lacking }) => lacking).map(({ url }) => url)],
   });

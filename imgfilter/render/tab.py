@@ -34,6 +34,8 @@ _MAX_NAVIGATIONS = 25
 _MAX_FRAMESET_GROWTH = 15_000  # CSS pixels
 _QUIET_SECONDS = 3  # a page that polls is never quiet
 _ENDLESS_PASSES = 3  # a page that has grown at its end so often is a feed
+# Nobody looks at the window, so between screenshots only a corner of it is drawn. The page cannot tell.
+_DRAWN_AREA = {"x": 0, "y": 0, "width": 8, "height": 8, "scale": 1}
 _MOVED_ON = re.compile(r"context was destroyed|find context|target navigated|was collected|No frame|not attached")
 _DROPPED = re.compile("ERR_(?:CONNECTION|EMPTY_RESPONSE|CONTENT_LENGTH|INCOMPLETE|HTTP2|TIMED_OUT|TUNNEL|SOCKET)")
 _NOT_HTML = re.compile(r"image/|(?:text|application)/xml", re.IGNORECASE)
@@ -54,6 +56,9 @@ _CAUSES = {
 
 class Tab:
     """`user` is the one that the browser runs as, if that is not ours."""
+
+    context: IsolatedContext
+    """Our scripts in the page that is shown."""
 
     def __init__(
         self,
@@ -194,7 +199,7 @@ class Tab:
             self._check_response(page)
         if options.wait_for:
             await self._wait_for_selector(page, options.wait_for)
-        context = await IsolatedContext.enter(self.session, self._frame)
+        context = self.context = await IsolatedContext.enter(self.session, self._frame)
         if page.is_remote and await context.call("forwardsSoon"):
             await self._in_time(_LOADING_SHARE, self._page.wait_for_event("domcontentloaded"))
         limit, stopped = await self._scroll(context) if scripted else (options.max_height, False)
@@ -301,8 +306,13 @@ def _cause_of(reason: str) -> Cause:
 async def _set_window(session: CDPSession, options: Options, growth: int = 0) -> None:
     """A session's screenshots take their scale from its own metrics, not from Playwright's."""
     width, height = options.window
-    metrics = {"width": width, "height": height + growth, "deviceScaleFactor": options.scale, "mobile": options.phone}
-    await session.send("Emulation.setDeviceMetricsOverride", metrics)
+    metrics = {
+        "width": width,
+        "height": height + growth,
+        "deviceScaleFactor": options.page_scale,
+        "mobile": options.phone,
+    }
+    await session.send("Emulation.setDeviceMetricsOverride", metrics | {"viewport": _DRAWN_AREA})
 
 
 async def _try(context: IsolatedContext, function: str) -> None:

@@ -34,6 +34,7 @@ let coverAgain = () => {};
 
 /** Hide all but these pictures, each a path and perhaps a pseudo-element, until `coverAgain` is called. */
 function uncover(pictures) {
+  coverAgain();
   const [rules, marked] = [[], new Map()];
   const selector = (element) => `[${ALONE}="${marked.get(element) ?? marked.set(element, marked.size).get(element)}"]`;
   const undimmed = [];
@@ -62,5 +63,6 @@ function uncover(pictures) {
     for (const element of marked.keys()) element.removeAttribute(ALONE);
     root.getBoundingClientRect();
     for (const tree of within) tree.adoptedStyleSheets = tree.adoptedStyleSheets.filter((other) => other !== sheet);
+    coverAgain = () => {};
   };
 }

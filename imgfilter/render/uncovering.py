@@ -1,45 +1,38 @@
 """Take the pictures that the page lays something over once more, each shown alone."""
 
-import math
-from collections.abc import Awaitable, Callable, Iterator, Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from typing import TypeAlias
 
-from imgfilter.images import decode_pixels
 from imgfilter.model import Box, Element, Layout, Pixels
-from imgfilter.render.context import IsolatedContext, script
-from imgfilter.render.screenshots import TILE_PIXELS
+from imgfilter.render.context import IsolatedContext
+from imgfilter.render.screenshots import bands, join_tiles, tiles_of
 
-Shots: TypeAlias = list[tuple[Box, bytes, list[Element]]]
-"""PNG files, each with its box in CSS pixels and the elements that it shows."""
+Shots: TypeAlias = list[tuple[list[Element], list[tuple[Box, bytes]]]]
+"""Groups of elements, each with the tiles that show them: a box in CSS pixels, and its PNG."""
 
 _MOST_PASSES = 4  # pictures that lie on each other need a pass each
-_BAND_GAP = 1500  # CSS pixels; over a shorter gap, one screenshot takes less time than two
-_ALIGNMENT = 4  # CSS pixels, so that a band starts on a whole pixel at scales such as 1.25
 
 
 async def take_uncovered(
     context: IsolatedContext, layout: Layout, elements: Sequence[Element], take: Callable[[Box], Awaitable[bytes]]
 ) -> Shots:
-    """`take` gives the PNG of a box in CSS pixels. The page is left as it was."""
+    """`take` gives the PNG of a box in CSS pixels. The rest of the page stays hidden until `coverAgain` is called."""
     shots: Shots = []
-    await context._evaluate(script("uncover.js"))
     for shown in _passes(elements):
         await context.call("uncover", [element.overlaid for element in shown])
-        try:
-            shots += [(box, await take(box), own) for box, own in _bands(layout, shown)]
-        finally:
-            await context.call("coverAgain")
+        areas = bands((element.box for element in shown), layout.scale)
+        shots.append((shown, [(box, await take(box)) for area in areas for box in tiles_of(area, layout)]))
     return shots
 
 
 def cut_out(shots: Shots, layout: Layout, name: str) -> dict[Element, Pixels]:
     """The pixels in each element's box. `name` is for errors."""
     found = {}
-    for box, data, elements in shots:
-        pixels, (left, top) = decode_pixels(data, name), (round(edge * layout.scale) for edge in box[:2])
+    for elements, tiles in shots:
+        pixels = join_tiles(layout, tiles, name)
         for element in elements:
             x0, y0, x1, y1 = element.box
-            found[element] = pixels[y0 - top : y1 - top, x0 - left : x1 - left].copy()
+            found[element] = pixels[y0:y1, x0:x1].copy()
     return found
 
 
@@ -56,23 +49,3 @@ def _passes(elements: Sequence[Element]) -> list[list[Element]]:
                 boxes.append(element.box)
                 break
     return [shown for shown in passes if shown]
-
-
-def _bands(layout: Layout, elements: list[Element]) -> Iterator[tuple[Box, list[Element]]]:
-    """Boxes in CSS pixels that between them hold these elements, which are in order from the top."""
-    band: list[Element] = []
-    bottom = 0
-    for element in elements:
-        is_too_tall = band and (element.box[3] - band[0].box[1]) * layout.width > TILE_PIXELS
-        if band and (is_too_tall or element.box[1] - bottom > _BAND_GAP * layout.scale):
-            yield _around(band, layout.scale), band
-            band = []
-        band.append(element)
-        bottom = max(bottom, element.box[3])
-    yield _around(band, layout.scale), band
-
-
-def _around(elements: list[Element], scale: float) -> Box:
-    left, top = (int(min(each.box[at] for each in elements) / scale) // _ALIGNMENT * _ALIGNMENT for at in (0, 1))
-    right, bottom = (math.ceil(max(each.box[at] for each in elements) / scale) for at in (2, 3))
-    return left, top, right, bottom

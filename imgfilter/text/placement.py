@@ -7,7 +7,6 @@ from itertools import islice
 
 import numpy as np
 
-from imgfilter.model import NODE_ATTRIBUTE
 from imgfilter.record.article import PageType
 from imgfilter.text.document import Indices, Mask
 from imgfilter.text.picture_files import is_image_file
@@ -16,7 +15,6 @@ from imgfilter.text.vocabulary import Name
 
 NOISE = Name.FRAME | Name.ADVERTISEMENT | Name.ASIDE
 CAPTION_LENGTH = 600  # characters
-_LAYOUT = {what: f"{NODE_ATTRIBUTE}-{what}" for what in ("box", "text")}
 _MOSTLY = 0.5
 _REACH = 12  # levels between a picture or a headline and the box that it shares with its text
 _TEASER_ELEMENTS = 60  # only so many are looked at
@@ -181,13 +179,7 @@ def laid_out(tree: Tree, element: int, what: str) -> list[int]:
     A picture's "box" is x0, y0, x1 and y1 in CSS pixels. The "text" of an element is the box around its own text,
     then its font's size and weight, and 1 if it is italic.
     """
-    if not tree.has_attribute(attribute := _LAYOUT[what]):
-        return []
-    stated = tree.get(element, attribute).split()
-    is_whole = len(stated) == {"box": 4, "text": 7}[what] and all(
-        len(number) < 10 and number.removeprefix("-").isdecimal() for number in stated
-    )
-    return list(map(int, stated)) if is_whole else []
+    return tree.layout[what].get(element, [])
 
 
 def size_of(tree: Tree, element: int) -> tuple[int, int] | None:

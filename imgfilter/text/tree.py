@@ -17,6 +17,9 @@ LINE_BREAK = "\n"
 """The run of a `<br>`."""
 
 _UNPRINTED = re.compile("[\x00-\x08\x0e-\x1f\x7f-\x9f\xad\u200b\u2060\ue000-\uf8ff\ufeff]")
+_LAYOUT_NUMBERS = {
+    what: re.compile(" ".join([r"-?\d{1,9}"] * count), re.ASCII) for what, count in {"box": 4, "text": 7}.items()
+}
 _WRAP_IN_WORD = rf"(?<=[{UNSPACED}，。、；：！？])[ \t]*\n\s*(?=[{UNSPACED}])"
 
 
@@ -132,6 +135,18 @@ class Tree(Document):
     def nodes(self) -> dict[int, int]:
         """The elements of a rendered page, by their number in its layout."""
         return {int(number): at for at, number in self.values_of(NODE_ATTRIBUTE) if re.fullmatch(r"\d{1,9}", number)}
+
+    @cached_property
+    def layout(self) -> dict[str, dict[int, list[int]]]:
+        """The numbers that a rendered page's elements state, by what they describe. See `placement.laid_out`."""
+        return {
+            what: {
+                at: list(map(int, value.split()))
+                for at, _, value in self.stated(f"{NODE_ATTRIBUTE}-{what}")
+                if pattern.fullmatch(value)
+            }
+            for what, pattern in _LAYOUT_NUMBERS.items()
+        }
 
     def text_of(self, block: int) -> str:
         runs = self.flow.text[self.edges[self.starts[block]] : self.edges[self.starts[block + 1]]]

@@ -3,6 +3,10 @@
 import numpy as np
 import pytest
 
+from imgfilter import Options
+from imgfilter.capture import Opener
+from imgfilter.pipeline.joining import possible_places
+from imgfilter.sources import as_source
 from tests.capture.pages import gap, img, page, photo, png, shown, uri
 
 SIZE = "width=200 height=120"
@@ -142,6 +146,33 @@ def test_only_what_is_visible_counts(extractor):
     assert shown(record) == [1]
     assert record.pictures[0].original.body == png(1)
     assert "Unseen" not in record.article.text
+
+
+def test_pictures_that_no_element_explains(extract):
+    file, box = uri(1, 400, 240), "width:400px;height:240px"
+    closed = f"<template shadowrootmode=closed><img src='{file}' style=display:block></template>"
+    cells = "".join(
+        f"<i style='background:#{bytes(colour).hex()}'></i>" for colour in photo(1, 400, 240)[::4, ::4].reshape(-1, 3)
+    )
+    ways = [
+        f"<div style='{box};content:url({file})'></div>",
+        f"<div style='{box};border-image:url({file}) 0 fill'></div>",
+        f"<div style='{box};background:url({uri(2, 8, 8)}) -9px 0 no-repeat, url({file})'></div>",
+        f"<div>{closed}</div>",
+        f"<x-photo style='display:block;{box}'>{closed}</x-photo>",
+        f"<div style='{box};display:grid;grid-template-columns:repeat(100,4px)'>{cells}</div>",
+    ]
+    record = extract(page("".join(gap(1000) + way for way in ways) + gap(1000)))
+    tops = [1000 + 1240 * number for number in range(len(ways))]
+    np.testing.assert_allclose([each.box for each in record.pictures], [(0, y, 400, y + 240) for y in tops], atol=4)
+
+
+def test_the_browser_paints_only_where_a_picture_can_be():
+    body = "<p>" + "Words and more words. " * 3000 + img(1) + "<p>" + "And so on. " * 3000
+    with Opener(Options()) as opener, opener.open("page", as_source(page(body), Options()).open()) as capture:
+        pixels, [(x0, y0, x1, y1)] = capture.screenshot_around(possible_places(capture.layout, 48))
+        assert np.array_equal(pixels[y0:y1, x0:x1], capture.screenshot()[y0:y1, x0:x1])
+    assert y1 - y0 < 200 < len(pixels) / 5
 
 
 def test_canvas_sprite_and_letterbox(extractor):

@@ -86,6 +86,12 @@ def test_min_size():
     assert_boxes(find_pictures(screenshot("journal"), min_size=200), BOXES["journal"][1:])
 
 
+def test_a_scale_of_one_overrides_the_guess():
+    doubled = load_pixels(screenshot("journal")).repeat(2, axis=0).repeat(2, axis=1)
+    guessed, stated = (detect(doubled, Options(min_size=200, scale=scale)).pictures for scale in (None, 1))
+    assert len(stated) == len(BOXES["journal"]) > len(guessed)
+
+
 def test_a_given_scale_overrides_the_guess():
     assert_boxes(find_pictures(screenshot("journal"), min_size=100, scale=2), BOXES["journal"][1:])
     found = detect(load_pixels(screenshot("journal")), Options(min_size=100, scale=2)).pictures
