@@ -108,6 +108,7 @@ def filter_image(
     for entering in range(height + rows - 1):
         _pad(image, min(max(entering - rows // 2, 0), height - 1), columns // 2 * step, step, ring, entering % rows)
         y = entering - rows + 1
+        first = y // row_step * width
         for x in range(0, width if y >= 0 and y % row_step == 0 else 0, LANES):
             value = lowest = highest = load(ring, x, LANES)
             least = value - value
@@ -123,6 +124,6 @@ def filter_image(
                 if weighted is not None:
                     value = where(value != value, value, _weighted_mean(samples, size // 2, weighted[0], weighted[1]))
             # Past a row's end lies the next row, which is written later.
-            store(out, y // row_step * width + x, value)
+            store(out, first + x, value)
             if ranges is not None:
-                store(ranges, y // row_step * width + x, least)
+                store(ranges, first + x, least)
