@@ -12,7 +12,7 @@ from imgfilter_kernels.lanes import aligned_empty
 class Layer:
     """`window` has the shape (outputs, rows, columns, inputs). One of 2 x 2 halves a map.
 
-    Maps are float32, or with `fixed_point` int16, in which MAP_UNIT stands for 1.
+    Maps are float32, or with `fixed_point` int8, in which MAP_UNIT stands for 1.
     """
 
     def __init__(self, window: NDArray[Any], bias: NDArray[Any], *, rectified: bool, fixed_point: bool = False) -> None:
@@ -22,10 +22,10 @@ class Layer:
         self._floor = 0.0 if rectified else -np.inf
         block, together = best_block(self.outputs), 1
         if fixed_point:
-            block, together, unit = BLOCK, 2, 1 << WEIGHT_BITS
-            window = np.rint(window * unit).clip(-32767, 32767).astype(np.int16)
+            block, together, unit = BLOCK, 4, 1 << WEIGHT_BITS
+            window = np.rint(window * unit).clip(-MAP_LIMIT, MAP_LIMIT).astype(np.int8)
             self._bias = np.rint((self._bias * MAP_UNIT + 0.5) * unit).astype(np.int32)  # the half rounds the result
-            self._floor = 0 if rectified else -MAP_LIMIT * MAP_UNIT
+            self._floor = 0 if rectified else -MAP_LIMIT
         ordered = window.reshape(self.outputs // block, block, rows, -1, together).transpose(0, 2, 3, 1, 4)
         self._weights = aligned_empty((*ordered.shape[:3], block * together), window.dtype)
         self._weights.reshape(ordered.shape)[:] = ordered

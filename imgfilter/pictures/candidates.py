@@ -18,6 +18,7 @@ from imgfilter_kernels.maps import (
     PICTURE,
     PROFILE,
     PROFILE_CELLS,
+    PROFILE_UNIT,
     Boxes,
     Floats,
     Maps,
@@ -86,10 +87,10 @@ def profiles_of(features: PixelFeatures, maps: Maps, boxes: Boxes) -> Maps:
     lines = side_lines(cells, first_lines[..., None] + np.arange(PROFILE_CELLS)).reshape(-1, 4)
     sums, peaks = np.empty((2, EDGE_MEASURES, len(lines) * CELL), np.float32)
     sum_edges(features.edges, lines, sums, peaks)
-    profiles = np.zeros((4 * len(boxes), PROFILE, CHANNELS), np.int16)
+    profiles = np.zeros((4 * len(boxes), PROFILE, CHANNELS), np.int8)
     side_profiles(boxes, (features.width, features.height), lines, mean_chances(maps, lines), sums, peaks, profiles)
     lengths = (cells[:, 2:] - cells[:, :2])[:, [1, 0, 1, 0]]
-    profiles[..., -1] = (np.log(lengths.reshape(-1, 1)) * (MAP_UNIT / 4)).astype(np.int16)
+    profiles[..., -1] = (np.log(lengths.reshape(-1, 1)) * (PROFILE_UNIT / 8)).astype(np.int8)
     return profiles
 
 
@@ -101,7 +102,7 @@ def place(features: PixelFeatures, maps: Maps, rough: Candidates, networks: Netw
         odds = networks.rate_places(profiles := profiles_of(features, maps, rough.boxes[some]))
         peaks, moves = odds.max(axis=1), odds.argmax(axis=1) - odds.shape[1] // 2
         certainty = 1 / np.exp(odds - peaks[:, None]).sum(axis=1)
-        edges = profiles[np.arange(len(odds)), moves + PROFILE // 2, :5] / MAP_UNIT
+        edges = profiles[np.arange(len(odds)), moves + PROFILE // 2, :5] / PROFILE_UNIT
         inward[some], side_features[some] = (
             moves.reshape(-1, 4),
             np.column_stack([certainty, peaks, edges]).reshape(-1, 4, 7),

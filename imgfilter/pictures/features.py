@@ -38,7 +38,7 @@ class PixelFeatures:
     backdrop: Bytes
     value: Bytes
     ranges: Bytes
-    cells: NDArray[np.int16]
+    cells: NDArray[np.int8]
     edges: Bytes
 
 
@@ -58,9 +58,9 @@ def measure_pixels(pixels: Pixels) -> PixelFeatures:
     return PixelFeatures(width, height, backdrop, value, ranges, cells, edges)
 
 
-def empty_map(rows: int, columns: int, channels: int) -> NDArray[np.int16]:
+def empty_map(rows: int, columns: int, channels: int) -> NDArray[np.int8]:
     """With a margin of zeros around it, one cell wide."""
-    out = aligned_empty((rows + 2, columns + 2, channels), np.int16)
+    out = aligned_empty((rows + 2, columns + 2, channels), np.int8)
     out[:: rows + 1] = out[:, :: columns + 1] = 0
     return out
 

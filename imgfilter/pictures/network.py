@@ -36,6 +36,9 @@ class Operations(Protocol[T]):
 
     def layer(self, name: str, source: T) -> T: ...
 
+    def add(self, one: T, other: T) -> T:
+        """The sum, up to a map's limit. It may take the place of `one`."""
+
     def merge(self, fine: T, coarse: T, gate: T | None = None, shift: int = 0) -> T:
         """The sum of `fine` and the enlarged `coarse`, where the coarse output `gate`, `shift` levels up, is open."""
 
@@ -45,12 +48,13 @@ def u_net(cells: T, make: Operations[T]) -> tuple[T, T]:
     layer, levels = make.layer, [make.layer("enter", cells)]
     for depth in range(1, 6):
         cells = layer(f"halve{depth}", cells)
-        cells = layer(f"down{depth}", cells) if depth <= COARSE_DEPTH else cells + layer(f"down{depth}", cells)
+        result = layer(f"down{depth}", cells)
+        cells = result if depth <= COARSE_DEPTH else make.add(result, cells)
         levels.append(cells)
-    cells = levels.pop() + layer("bottom", cells)
+    cells = make.add(layer("bottom", cells), levels.pop())
     for depth in 4, 3:
         cells = make.merge(levels.pop(), cells)
-        cells = layer(f"up{depth}", cells + layer(f"mix{depth}", cells))
+        cells = layer(f"up{depth}", make.add(layer(f"mix{depth}", cells), cells))
     cells = layer("up2", make.merge(levels.pop(), cells))
     coarse = layer(COARSE_OUTPUT, cells)
     for depth in 1, 0:
@@ -82,7 +86,7 @@ class Networks:
     def map_page(self, cells: Maps) -> PageMap:
         """`cells` has a margin, and the result has none."""
         last, scales = self._layers[FINE_OUTPUT], []
-        maps = aligned_empty((len(cells) - 2, cells.shape[1] - 2, last.outputs), np.int16)
+        maps = aligned_empty((len(cells) - 2, cells.shape[1] - 2, last.outputs), np.int8)
         for top in range(0, len(maps), _BAND):
             start = max(0, top - _OVERLAP)
             coarse, hidden = u_net(cells[start : top + _BAND + _OVERLAP + 2], self)
@@ -93,7 +97,7 @@ class Networks:
     def rate_places(self, profiles: Maps) -> Floats:
         """For each side's profile of shape (places, channels), the log-odds that the side lies at each middle place."""
         for layer in map(self._layers.__getitem__, SIDE_LAYERS):
-            out = aligned_empty((len(profiles), profiles.shape[1] - layer.columns + 1, layer.outputs), np.int16)
+            out = aligned_empty((len(profiles), profiles.shape[1] - layer.columns + 1, layer.outputs), np.int8)
             layer.fill(out, 0, profiles, 0)
             profiles = out
         return np.divide(profiles[..., 0], MAP_UNIT, dtype=np.float32)
@@ -104,7 +108,11 @@ class Networks:
         layer.fill(out := empty_map(rows, columns, layer.outputs), 1, source, int(layer.columns < 3))
         return out
 
+    def add(self, one: Maps, other: Maps) -> Maps:
+        add_enlarged(one, other, 0, _ALL_OPEN, _ALL_SHIFT)
+        return one
+
     def merge(self, fine: Maps, coarse: Maps, gate: Maps | None = None, shift: int = _ALL_SHIFT) -> Maps:
         is_open = _ALL_OPEN if gate is None else gate[1:-1, 1:-1, NEAR_PICTURE] > round(GATE_ODDS * MAP_UNIT)
-        add_enlarged(fine, coarse, is_open, shift)
+        add_enlarged(fine, coarse, 1, is_open, shift)
         return fine

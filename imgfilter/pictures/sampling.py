@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from imgfilter_kernels.cells import CELL
-from imgfilter_kernels.convolution import MAP_UNIT
+from imgfilter_kernels.convolution import MAP_LIMIT, MAP_UNIT
 from imgfilter_kernels.maps import CHANNELS, REACH, Boxes, Floats, Maps, clipped_means
 
 OUTWARD = np.array([-1, -1, 1, 1])
@@ -33,9 +33,9 @@ def mean_chances(maps: Maps, rectangles: Boxes) -> Floats:
 
 
 def mean_measures(cells: Maps, rectangles: Boxes) -> Floats:
-    """Each measure's mean, from 0 to 255. `cells` has a margin."""
-    halves = [_means(cells, first, 0, 510, rectangles + 1) for first in range(0, cells.shape[2], CHANNELS)]
-    return np.concatenate(halves, axis=-1) / np.float32(2)
+    """Each measure's mean, from 0 to 63. `cells` has a margin."""
+    halves = [_means(cells, first, 0, MAP_LIMIT, rectangles + 1) for first in range(0, cells.shape[2], CHANNELS)]
+    return np.concatenate(halves, axis=-1)
 
 
 def votes_at(maps: Maps, rows: NDArray[np.int64], columns: NDArray[np.int64]) -> tuple[Floats, Floats]:

@@ -31,7 +31,7 @@ Bytes = NDArray[np.uint8]
 
 CELL = 8
 MEASURES = 32
-"""Each is a byte, and is stored doubled as int16, which is how the network takes it."""
+"""Each is a byte, of which the upper six bits are stored. That is how the network takes it."""
 
 FAINT, STRONG, SHARP, FLAT_BEFORE, FLAT_AFTER, BUSY, EDGE_MEASURES = range(7)
 """What is summed along a line of eight pixels: faint steps across it, strong steps, by how much steps stand out from
@@ -243,7 +243,7 @@ def measure_cells(
     value: Bytes,
     ranges: Bytes,
     backdrop: Bytes,
-    cells: NDArray[np.int16],
+    cells: NDArray[np.int8],
     edges: Bytes,
     ring: Bytes,
     scratch: Bytes,
@@ -285,6 +285,6 @@ def measure_cells(
             for column in range(x // CELL, x // CELL + _CELLS):
                 if column < columns:
                     measures = load(scratch, (column - x // CELL) * MEASURES, MEASURES)
-                    roots = convert(root(convert(measures, np.float32) * 255) + 0.5, np.int16)
+                    roots = convert(root(convert(measures, np.float32) * 255) + 0.5, np.uint8)
                     place = ((row + 1) * cells.shape[1] + column + 1) * MEASURES
-                    store(cells, place, where(is_rooted, roots, convert(measures, np.int16)) << 1)
+                    store(cells, place, view(where(is_rooted, roots, measures) >> 2, np.int8))

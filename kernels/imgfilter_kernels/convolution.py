@@ -1,6 +1,6 @@
 """The layers of a small convolutional network. Maps have the shape (rows, columns, channels).
 
-A layer computes in float32, or twice as fast in int16, where numbers have a fixed point.
+A layer computes in float32, or four times as fast in int8, where numbers have a fixed point.
 """
 
 import math
@@ -12,18 +12,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 from imgfilter_kernels.compiler import HAS_AVX512, bare_kernel
-from imgfilter_kernels.lanes import any_lane, convert, dot, full, item, load, store
+from imgfilter_kernels.lanes import any_lane, convert, dot, full, item, load, store, view
 
 Array = NDArray[Any]
 
 BLOCK = 16
 """Channels come in multiples of this."""
 
-MAP_UNIT, WEIGHT_BITS = 256, 12
-"""In int16, what stands for 1 in a map, and the bits after a weight's point."""
+MAP_UNIT, WEIGHT_BITS = 16, 7
+"""In int8, what stands for 1 in a map, and the bits after a weight's point."""
 
-MAP_LIMIT = 20
-"""The largest result of an int16 layer. Six of them still add up."""
+MAP_LIMIT = 127
+"""The largest number in an int8 map."""
 
 PLACES = 6
 """The cells that are computed at once. Six of one block fill twelve of AVX2's sixteen registers."""
@@ -36,8 +36,8 @@ def best_block(outputs: int) -> int:
 
 @cache
 def convolver(block_size: int, is_fixed: bool) -> Callable[..., None]:
-    together = 2 if is_fixed else 1  # the inputs that one instruction multiplies
-    vector, limit = block_size * together, MAP_LIMIT * MAP_UNIT
+    together = 4 if is_fixed else 1  # the inputs that one instruction multiplies
+    vector, half_sums = block_size * together, 2 * block_size
 
     @bare_kernel
     def convolve(
@@ -70,7 +70,7 @@ def convolver(block_size: int, is_fixed: bool) -> Callable[..., None]:
             count = equal = 0
             for x in range(columns):
                 if is_fixed and x:
-                    changes, end = full(0, np.int16, BLOCK), first_read + x * step + steps * together
+                    changes, end = full(0, np.int8, BLOCK), first_read + x * step + steps * together
                     for row in range(window_rows):
                         for at in range(end - step + row * pitch, end + row * pitch, BLOCK):
                             changes |= load(source, at, BLOCK) ^ load(source, at - step, BLOCK)
@@ -83,7 +83,8 @@ def convolver(block_size: int, is_fixed: bool) -> Callable[..., None]:
                 r0, r1, r2 = places[first] * step, places[first + 1] * step, places[first + 2] * step
                 r3, r4, r5 = places[first + 3] * step, places[first + 4] * step, places[first + 5] * step
                 for block in range(blocks):
-                    s0 = s1 = s2 = s3 = s4 = s5 = load(bias, block * block_size, block_size)
+                    base = load(bias, block * block_size, block_size)
+                    s0 = s1 = s2 = s3 = s4 = s5 = full(0, np.int16, half_sums) if is_fixed else base
                     for row in range(window_rows):
                         for k in range(steps):
                             weight = load(weights, ((block * window_rows + row) * steps + k) * vector, vector)
@@ -95,7 +96,9 @@ def convolver(block_size: int, is_fixed: bool) -> Callable[..., None]:
                     for sums in s0, s1, s2, s3, s4, s5:
                         at = (first_write + margin + places[which]) * channels + block * block_size
                         if is_fixed:
-                            store(out, at, convert(min(max(sums >> WEIGHT_BITS, floor), limit), np.int16))
+                            halves = view(sums, np.int32)
+                            whole = (halves << 16 >> 16) + (halves >> 16) + base >> WEIGHT_BITS
+                            store(out, at, convert(min(max(whole, floor), MAP_LIMIT), np.int8))
                         else:
                             store(out, at, max(sums, floor))
                         which += 1
@@ -110,16 +113,18 @@ def convolver(block_size: int, is_fixed: bool) -> Callable[..., None]:
 
 
 @bare_kernel
-def add_enlarged(fine: Array, coarse: Array, is_open: NDArray[np.bool_], shift: int) -> None:
-    """Add to each cell of `fine` the cell of `coarse`, half as large, that covers it. Both have a margin of one.
+def add_enlarged(fine: Array, coarse: Array, doublings: int, is_open: NDArray[np.bool_], shift: int) -> None:
+    """Add to each cell of `fine` the cell of `coarse` that covers it, up to MAP_LIMIT. Both have a margin of one.
 
-    `is_open` has an entry for each 2 ** `shift` cells each way. Where it is false, `fine` becomes zero.
+    `coarse` has a cell for each 2 ** `doublings` each way, and `is_open` an entry for each 2 ** `shift`. Where that is
+    false, `fine` becomes zero.
     """
     channels = fine.shape[2]
     for y in range(fine.shape[0] - 2):
         for x in range(fine.shape[1] - 2):
             here = ((y + 1) * fine.shape[1] + x + 1) * channels
-            there = (((y >> 1) + 1) * coarse.shape[1] + (x >> 1) + 1) * channels
-            mask = -item(is_open, (y >> shift) * is_open.shape[1] + (x >> shift))
+            there = (((y >> doublings) + 1) * coarse.shape[1] + (x >> doublings) + 1) * channels
+            limit = MAP_LIMIT * item(is_open, (y >> shift) * is_open.shape[1] + (x >> shift))
             for k in range(0, channels, BLOCK):
-                store(fine, here + k, load(fine, here + k, BLOCK) + load(coarse, there + k, BLOCK) & mask)
+                both = view(load(fine, here + k, BLOCK) + load(coarse, there + k, BLOCK), np.uint8)
+                store(fine, here + k, view(min(both, limit), np.int8))

@@ -263,7 +263,7 @@ def _call_on_floats(builder: Any, name: str, lanes: LanesType, *vectors: Any) ->
 
 def _x86_call(builder: Any, instruction: str, element: Any, *vectors: Any) -> Any:
     """An instruction that LLVM would not find by itself, on one register after another. The results are joined."""
-    name = f"x86.avx512.{instruction.replace('.wd', 'w.d')}.512" if HAS_AVX512 else f"x86.avx2.{instruction}"
+    name = f"x86.avx512.{instruction.replace('.ub.s', 'ubs.')}.512" if HAS_AVX512 else f"x86.avx2.{instruction}"
     kind, result = vectors[0].type, ir.VectorType(element, 8 * LANES // element.width)
     step = 8 * LANES // kind.element.width
     parts = [
@@ -291,19 +291,23 @@ def _sum_neighbours(builder: Any, vector: Any, times: int) -> Any:
 def dot(_: Any, weights: Any, array: Any, index: Any, sums: Any) -> Any:
     """For floats, `sums + weights * array[index]`.
 
-    For int16 in whole registers, `sums + weights[0::2] * array[index] + weights[1::2] * array[index + 1]`, as int32.
+    For int8 in whole registers, each four weights multiply `array[index : index + 4]`, which must not be negative.
+    Each two products go into one of the int16 `sums`, which stop at their limits.
     """
 
     def emit(context: Any, builder: Any, _: Any, values: Any) -> Any:
-        one = builder.load(address(context, builder, array, values[1], values[2], LanesType(sums.dtype, 1)), align=1)
-        factors = builder.bitcast(_shuffle(builder, one, one, [0] * sums.count), values[0].type)
+        word = LanesType(sums.dtype if _is_float(sums) else types.int32, 1)
+        one = builder.load(address(context, builder, array, values[1], values[2], word), align=1)
+        count = sums.count * sums.dtype.bitwidth // word.dtype.bitwidth
+        factors = builder.bitcast(_shuffle(builder, one, one, [0] * count), values[0].type)
         if _is_float(sums):
             return _call_on_floats(builder, "fmuladd", sums, values[0], factors, values[3])
         if HAS_AVX2:
-            return builder.add(values[3], _x86_call(builder, "pmadd.wd", ir.IntType(32), values[0], factors))
-        wide = ir.VectorType(ir.IntType(32), weights.count)
-        products = builder.mul(builder.sext(values[0], wide), builder.sext(factors, wide))
-        return builder.add(values[3], _sum_neighbours(builder, products, 1))
+            pairs = _x86_call(builder, "pmadd.ub.sw", ir.IntType(16), factors, values[0])
+        else:
+            wide = ir.VectorType(ir.IntType(16), weights.count)
+            pairs = _sum_neighbours(builder, builder.mul(builder.sext(values[0], wide), builder.sext(factors, wide)), 1)
+        return _call(builder, f"sadd.sat.v{sums.count}i16", pairs.type, values[3], pairs)
 
     return sums(weights, array, types.intp, sums), emit
 

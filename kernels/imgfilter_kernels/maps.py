@@ -5,11 +5,10 @@ from numpy.typing import NDArray
 
 from imgfilter_kernels.cells import BUSY, CELL, EDGE_MEASURES, FAINT, FLAT_AFTER, FLAT_BEFORE, SHARP, STRONG
 from imgfilter_kernels.compiler import bare_kernel
-from imgfilter_kernels.convolution import MAP_UNIT
 from imgfilter_kernels.lanes import convert, full, load, store
 
 Floats = NDArray[np.float32]
-Maps = NDArray[np.int16]
+Maps = NDArray[np.int8]
 Boxes = NDArray[np.int64]
 
 CORE, PICTURE, SIDES, TEXT, REACH = 0, 1, 2, 6, 7
@@ -22,6 +21,9 @@ CORE_INSET = 0.9
 
 PROFILE = 48
 """The pixels across a side that its profile covers."""
+
+PROFILE_UNIT = 64
+"""What stands for 1 in a profile."""
 
 PROFILE_CELLS = PROFILE // CELL + 3
 """The lines of cells that a profile is made from."""
@@ -47,7 +49,7 @@ def clipped_means(maps: Maps, first_channel: int, least: int, most: int, rectang
                 column = left + np.int64((j + 0.5) * wide)
                 if 0 <= column < maps.shape[1]:
                     cell = load(maps, (row * maps.shape[1] + column) * maps.shape[2] + first_channel, CHANNELS)
-                    total += convert(min(max(cell, least), most) - least, np.int32)
+                    total += convert(min(max(cell, least), most), np.int32) - least
         store(out, k * CHANNELS, convert(total, np.float32) * (1 / (across * down)) + least)
 
 
@@ -118,20 +120,20 @@ def side_profiles(
             place = boxes[k >> 2, side] + (1 - 2 * is_far) * (step - PROFILE // 2)
             at = place - start
             if 0 <= place < extent:
-                out[k, step, 0] = sums[FAINT, at] * (MAP_UNIT / CELL)
-                out[k, step, 1] = sums[STRONG, at] * (MAP_UNIT / CELL)
-                out[k, step, 2] = sums[SHARP, at] * (MAP_UNIT / 120)
-                out[k, step, 3] = sums[FLAT_BEFORE + is_far, at] * (MAP_UNIT / CELL)
-                out[k, step, 4] = sums[FLAT_AFTER - is_far, at] * (MAP_UNIT / CELL)
-                out[k, step, 5], out[k, step, 6] = peaks[FAINT, at] * MAP_UNIT, peaks[STRONG, at] * MAP_UNIT
+                out[k, step, 0] = sums[FAINT, at] * (PROFILE_UNIT / CELL)
+                out[k, step, 1] = sums[STRONG, at] * (PROFILE_UNIT / CELL)
+                out[k, step, 2] = sums[SHARP, at] * (PROFILE_UNIT / 128)
+                out[k, step, 3] = sums[FLAT_BEFORE + is_far, at] * (PROFILE_UNIT / CELL)
+                out[k, step, 4] = sums[FLAT_AFTER - is_far, at] * (PROFILE_UNIT / CELL)
+                out[k, step, 5], out[k, step, 6] = peaks[FAINT, at] * PROFILE_UNIT, peaks[STRONG, at] * PROFILE_UNIT
             if 0 <= place - is_far < extent:  # the pixel just inside a side at this place
-                out[k, step, 7] = sums[BUSY, at - is_far] * (MAP_UNIT / CELL)
-                out[k, step, 8] = peaks[BUSY, at - is_far] * MAP_UNIT
+                out[k, step, 7] = sums[BUSY, at - is_far] * (PROFILE_UNIT / CELL)
+                out[k, step, 8] = peaks[BUSY, at - is_far] * PROFILE_UNIT
             else:
-                out[k, step, 9] = MAP_UNIT
+                out[k, step, 9] = PROFILE_UNIT
             line, share = (at - CELL // 2) >> 3, ((at - CELL // 2) & 7) / CELL
             for slot, channel in (10, CORE), (11, PICTURE), (12, TEXT), (13, SIDES + side):
                 out[k, step, slot] = (
                     chances[line, channel] * (1 - share) + chances[line + 1, channel] * share
-                ) * MAP_UNIT
-            out[k, step, 14] = (2 * step / PROFILE - 1) * MAP_UNIT
+                ) * PROFILE_UNIT
+            out[k, step, 14] = 2 * step

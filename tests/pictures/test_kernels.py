@@ -40,7 +40,7 @@ def map_of(box, rows=30, columns=40):
     maps = np.full((rows, columns, CHANNELS), -9, np.float32)
     maps[..., CORE][reach.min(axis=2) > CORE_INSET] = maps[..., PICTURE][reach.min(axis=2) > 0] = 9
     maps[..., REACH : REACH + 4] = np.log(reach.clip(0.01))
-    return np.rint(maps * MAP_UNIT).astype(np.int16)
+    return np.rint(maps * MAP_UNIT).clip(-MAP_LIMIT, MAP_LIMIT).astype(np.int8)
 
 
 def test_networks_sort(random):
@@ -66,7 +66,7 @@ def test_cells_and_edges(random):
     pixels = random.choice([0, 1, 3, 30, 200], (height, width, 3), p=[0.8, 0.05, 0.05, 0.05, 0.05]).astype(np.uint8)
     pixels[: height // 2, width // 3 :] = 77
     features = measure_pixels(pixels)
-    measures = features.cells[1:-1, 1:-1] // 2
+    measures = features.cells[1:-1, 1:-1]
     rows, columns, _ = measures.shape
     page = np.pad(pixels, [(0, rows * 8 - height), (0, columns * 8 - width), (0, 0)], "edge").astype(int)
     across, down = (abs(np.diff(page, axis=axis, prepend=page.take([0], axis))).max(axis=2) for axis in (1, 0))
@@ -84,40 +84,49 @@ def test_cells_and_edges(random):
         23: cells(np.ptp(page, axis=2))[:, :, ::2].max(axis=(2, 3)),
     }
     for measure, expected in roots.items():
-        assert np.array_equal(measures[..., measure], np.rint(np.sqrt(expected * 255)))
-    assert np.array_equal(measures[..., 28], cells(page[..., 1])[:, :, ::2].sum(axis=(2, 3)) // 32)
-    assert np.array_equal(measures[..., 31], cells(grey)[:, :, ::2].max(axis=(2, 3)))
+        assert np.array_equal(measures[..., measure], np.rint(np.sqrt(expected * 255)) // 4)
+    assert np.array_equal(measures[..., 28], cells(page[..., 1])[:, :, ::2].sum(axis=(2, 3)) // 128)
+    assert np.array_equal(measures[..., 31], cells(grey)[:, :, ::2].max(axis=(2, 3)) // 4)
     vertical, horizontal = features.edges[:, [STRONG, EDGE_MEASURES + FAINT], : columns * 8].swapaxes(0, 1)
     assert np.array_equal(vertical, cells(across > 20).sum(axis=2).reshape(rows, -1))
     assert np.array_equal(horizontal, cells(down > 2).sum(axis=3).reshape(rows, -1))
 
 
-@pytest.mark.parametrize(("fixed_point", "tolerance"), [(False, 1e-4), (True, 0.02)])
+@pytest.mark.parametrize(("fixed_point", "tolerance"), [(False, 1e-4), (True, 0.5 / MAP_UNIT + 1e-3)])
 @pytest.mark.parametrize(("side", "stride", "outputs"), [(1, 1, 16), (2, 2, 48), (3, 1, 32)])
 def test_convolution(random, side, stride, outputs, fixed_point, tolerance):
-    source = random.integers(-300, 300, (*random.integers(3, 22, 2), 16), np.int16)
+    source = random.integers(0, MAP_LIMIT + 1, (*random.integers(3, 22, 2), 16), np.int8) >> side
     source[1:, 2:12] = source[1:, 2:3]  # equal windows take a shortcut
-    window, bias = random.normal(size=(outputs, side, side, 16)), random.normal(size=outputs)
+    window, bias = random.integers(-40, 40, (outputs, side, side, 16)) / 128, random.normal(size=outputs)
     patches = np.lib.stride_tricks.sliding_window_view(source / MAP_UNIT, (side, side), (0, 1))[::stride, ::stride]
-    expected = (np.einsum("yxcij,oijc->yxo", patches, window) + bias).clip(0, MAP_LIMIT if fixed_point else None)
+    expected = (np.einsum("yxcij,oijc->yxo", patches, window) + bias).clip(0, MAP_LIMIT / MAP_UNIT if fixed_point else None)
     source, unit = (source, MAP_UNIT) if fixed_point else (source / np.float32(MAP_UNIT), 1)
     out = np.empty(expected.shape, source.dtype)
     Layer(window, bias, rectified=True, fixed_point=fixed_point).fill(out, 0, source, 0)
     np.testing.assert_allclose(out / unit, expected, atol=tolerance)
 
 
-def test_enlarging(random):
-    fine, coarse = (random.integers(0, 999, shape, np.int16) for shape in ((8, 6, 32), (5, 4, 32)))
-    expected = fine.copy()
-    expected[1:-1, 1:-1] += coarse[1:-1, 1:-1].repeat(2, 0).repeat(2, 1)
+@pytest.mark.parametrize("sign", [1, -1])
+def test_a_sum_that_is_too_large_does_not_wrap_around(sign):
+    source, out = np.full((3, 3, 96), MAP_LIMIT, np.int8), np.empty((1, 1, 16), np.int8)
+    Layer(np.full((16, 3, 3, 96), sign), np.zeros(16), rectified=False, fixed_point=True).fill(out, 0, source, 0)
+    assert (out == sign * MAP_LIMIT).all()
+
+
+@pytest.mark.parametrize("doublings", [0, 1])
+def test_enlarging(random, doublings):
+    shapes = (8, 6, 32), (2 + (6 >> doublings), 2 + (4 >> doublings), 32)
+    fine, coarse = (random.integers(0, MAP_LIMIT + 1, shape, np.int8) for shape in shapes)
+    expected = fine.astype(int)
+    expected[1:-1, 1:-1] += coarse[1:-1, 1:-1].repeat(1 << doublings, 0).repeat(1 << doublings, 1)
     is_open = random.random((3, 2)) < 0.6
     expected[1:-1, 1:-1] *= is_open.repeat(2, 0).repeat(2, 1)[..., None]
-    add_enlarged(fine, coarse, is_open, 1)
-    assert np.array_equal(fine, expected)
+    add_enlarged(fine, coarse, doublings, is_open, 1)
+    assert np.array_equal(fine, expected.clip(0, MAP_LIMIT))
 
 
 def test_mean_chances(random):
-    maps = random.integers(-2000, 2000, (20, 25, CHANNELS), np.int16)
+    maps = random.integers(-127, 128, (20, 25, CHANNELS), np.int8)
     corners = random.integers(-3, 20, (30, 2))
     rectangles = np.hstack([corners, corners + random.integers(1, 14, (30, 2))])
     chances = np.pad((maps / MAP_UNIT / 8 + 0.5).clip(0, 1), [(3, 20), (3, 20), (0, 0)])
@@ -128,12 +137,12 @@ def test_mean_chances(random):
 def test_a_perfect_map_votes_for_its_picture_and_describes_it(random):
     box = np.hstack([random.integers(2, 8, 2), random.integers(18, 28, 2)]) * 8
     maps, left_half = map_of(box), [*box[:2], (box[0] + box[2]) // 2, box[3]]
-    assert voted_boxes(maps).tolist() == [box.tolist()]
+    np.testing.assert_allclose(voted_boxes(maps), [box], atol=1)
     features, boxes = measure_pixels(np.full((240, 320, 3), 7, np.uint8)), np.array([[0, 0, 8, 8], box, left_half])
     rows = describe(features, maps, Candidates(boxes, np.ones((3, 1))), np.ones((3, 4, 1), np.float32), 1)
     np.testing.assert_allclose(rows[:, PICTURE], [0, 1, 1], atol=1e-5)
-    np.testing.assert_allclose(rows[:, REACH + MEASURES - 1], 7)
-    np.testing.assert_allclose(rows[1:, REACH + MEASURES + 6], [1, 0.5], atol=0.01)  # how well the votes agree
+    np.testing.assert_allclose(rows[:, REACH + MEASURES - 1], 7 // 4)
+    np.testing.assert_allclose(rows[1:, REACH + MEASURES + 6], [1, 0.5], atol=0.04)  # how well the votes agree
 
 
 def test_profiles_show_each_side_where_it_is(random):

@@ -21,6 +21,7 @@ from training.pictures.pages import Page
 
 SIDE_WINDOWS = 5, 5, 5, 1
 PLACES = PROFILE - sum(width - 1 for width in SIDE_WINDOWS)
+BEST_ODDS = 4
 WORTH = {"corpus": 1.0, "site": 0.8, "manual": 1.0, "generated": 0.4}
 
 
@@ -61,7 +62,9 @@ def fit_sides(examples: list[tuple[Page, np.ndarray, np.ndarray]], steps: int) -
         # A side that is one pixel off is nearly as good.
         near = (torch.arange(PLACES) - places[batch, None]).abs() <= 1
         nearly = -odds[0, 0].log_softmax(dim=1).masked_fill(~near, -1e4).logsumexp(dim=1).mean()
-        return functional.cross_entropy(odds[0, 0], places[batch]) + nearly
+        # Only the differences between the odds count, so their level is held where int8 has room for them.
+        drift = (odds[0, 0].logsumexp(dim=1) - BEST_ODDS).square().mean()
+        return functional.cross_entropy(odds[0, 0], places[batch]) + nearly + 0.01 * drift
 
     layers.fit(next_loss, steps, 6e-3)
     return layers.arrays()

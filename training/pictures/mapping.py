@@ -22,7 +22,7 @@ from imgfilter.pictures.network import (
 from imgfilter_kernels.cells import CELL, MEASURES
 from imgfilter_kernels.convolution import MAP_UNIT
 from imgfilter_kernels.maps import CORE, CORE_INSET, PICTURE, REACH, SIDES, TEXT
-from training.pictures.layers import Layers
+from training.pictures.layers import LIMIT, Layers
 from training.pictures.pages import Page, alter
 
 SHAPES = {
@@ -74,7 +74,7 @@ def _painted(boxes: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
 
 def sample_of(page: Page, dice: random.Random) -> Sample:
     altered, pixels = alter(page, page.pixels(), dice)
-    cells = (measure_pixels(pixels).cells[1:-1, 1:-1] >> 1).astype(np.uint8)
+    cells = measure_pixels(pixels).cells[1:-1, 1:-1]
     return Sample(altered, cells, _painted(altered.text, cells.shape), _painted(altered.ignore, cells.shape))
 
 
@@ -135,8 +135,11 @@ class _Batch:
     def is_open(self, coarse: torch.Tensor, shift: int, like: torch.Tensor) -> torch.Tensor:
         return _enlarged((self.near | (coarse[:, NEAR_PICTURE, None] > GATE_ODDS)).to(like.dtype), 1 << shift, like)
 
+    def add(self, one, other):
+        return functional.hardtanh_(one + other, -1, LIMIT)
+
     def merge(self, fine, coarse, gate=None, shift=0):
-        merged = fine + _enlarged(coarse, 2, fine)
+        merged = self.add(fine, _enlarged(coarse, 2, fine))
         return merged if gate is None else merged * self.is_open(gate, shift, fine)
 
     def coarse_loss(self, coarse: torch.Tensor) -> torch.Tensor:
@@ -186,13 +189,13 @@ def fit_mapping(pages: list[Page], mix: dict[str, float], steps: int, rate: floa
         columns = max(columns for columns in CROP_COLUMNS if columns <= first.cells.shape[1])
         fitting = [each for each in pool if len(each.cells) >= rows and columns <= each.cells.shape[1] <= 1.8 * columns]
         samples = [first, *dice.choices(fitting or [first], k=round(BATCH_CELLS / (rows * columns)) - 1)]
-        cells = np.zeros((len(samples), rows, columns, MEASURES), np.uint8)
+        cells = np.zeros((len(samples), rows, columns, MEASURES), np.int8)
         target = np.zeros((len(samples), PLANES, rows, columns), np.float32)
         for sample, own_cells, own_target in zip(samples, cells, target, strict=True):
             _crop(sample, (rows, columns), dice, own_cells, own_target)
         batch = _Batch(layers, torch.from_numpy(target))
         with torch.autocast("cpu", torch.bfloat16):
-            coarse, hidden = u_net(torch.from_numpy(cells).permute(0, 3, 1, 2).bfloat16() * (2 / MAP_UNIT), batch)
+            coarse, hidden = u_net(torch.from_numpy(cells).permute(0, 3, 1, 2).bfloat16() / MAP_UNIT, batch)
             fine = layers(FINE_OUTPUT, hidden)
         return batch.coarse_loss(coarse.float()) + batch.fine_loss(fine, coarse)
 

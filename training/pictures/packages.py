@@ -14,12 +14,18 @@ TEMPLATES = """startbootstrap-agency startbootstrap-creative startbootstrap-styl
     blk-design-system material-dashboard black-dashboard tabler-ui shards-ui photoswipe@4.1.3""".split()
 """From npm. All other packages are Debian 12's."""
 
-MANUALS = """debian-handbook fltk1.3-doc freedombox-doc-en grass-doc imagemagick-6-doc kicad-doc-zh libeigen3-doc
-    libocct-doc libvisp-doc maxima-doc octave-doc open3d-doc opencv-doc png-definitive-guide python-astropy-doc
-    python-bioxtasraw-doc python-dtcwt-doc python-ezdxf-doc python-imexam-doc python-pandas-doc python-pyfai-doc
-    python-scipy-doc python-skimage-doc python-sklearn-doc python-sortedcontainers-doc python-statsmodels-doc
-    python-sympy-doc qtbase5-doc-html qtdeclarative5-doc-html r-cran-bayesplot racket-doc rheolef-doc sasview-doc
-    topcat-doc""".split()
+MANUALS = """apache2-doc apbs-doc coreboot-utils-doc debian-edu-doc-en debian-handbook dpdk-doc dyssol-doc
+    firmware-microbit-micropython-doc fltk1.3-doc fontforge-doc freedombox-doc-en gimp-help-zh-cn grass-doc hackrf-doc
+    imagemagick-6-doc jmeter-help kicad-doc-zh libeigen3-doc libocct-doc libopenmesh-doc libosd-doc libpcl-doc
+    libtango-doc libvisp-doc liggghts-doc maxima-doc octave-doc open3d-doc opencv-doc opendrop-doc phcpack-doc
+    png-definitive-guide python-astropy-doc python-biopython-doc python-bioxtasraw-doc python-djangorestframework-doc
+    python-dtcwt-doc python-ezdxf-doc python-fluids-doc python-imexam-doc python-ipyparallel-doc python-ipython-doc
+    python-lmfit-doc python-navarp-doc python-pandas-doc python-pycoast-doc python-pyfai-doc python-pyresample-doc
+    python-pyswarms-doc python-sasmodels-doc python-scipy-doc python-skimage-doc python-sklearn-doc
+    python-sortedcontainers-doc python-statsmodels-doc python-sympy-doc python-tables-doc python-tango-doc
+    python-taurus-doc python-vispy-doc python-wxmplot-doc python-xarray-doc python3-bmtk-doc python3-pyspectral-doc
+    qtbase5-doc-html qtcharts5-doc-html qtdeclarative5-doc-html r-cran-bayesplot racket-doc rdkit-doc renpy-doc
+    rheolef-doc sasview-doc snakemake-doc snd-doc sqlite3-doc tombo-doc topcat-doc twisted-doc zoneminder-doc""".split()
 THEMES = ["sphinx-rtd-theme-common", "fonts-lato", "fonts-font-awesome"]
 """What the manuals link to for their looks."""
 PDF_MANUALS = """elastix-doc graphviz-doc linuxcnc-doc-en python-escript-doc r-cran-partykit r-cran-spatstat
