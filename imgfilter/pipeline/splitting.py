@@ -15,7 +15,9 @@ from imgfilter.errors import ArgumentError
 from imgfilter.options import Options, read_window
 from imgfilter.pipeline.warming import load_text_kernels
 from imgfilter.sources import Source, SourceLike, as_source
-from imgfilter.subpages import Method, SubPage, split_page
+from imgfilter.subpages import Method, SubPage
+from imgfilter.subpages.folder import describe, write_folder
+from imgfilter.subpages.overview import draw_overview
 
 
 def split(
@@ -48,9 +50,6 @@ def split_into(
     folder: Path, source: SourceLike, screen: tuple[int, int] | str, method: Method, options: Options
 ) -> list[SubPage]:
     """As `split`, and write the site, the overview image and the JSON."""
-    from imgfilter.subpages.folder import describe, write_folder
-    from imgfilter.subpages.overview import draw_overview
-
     source, sides = as_source(source, options), read_window(screen, "screen")
     with _opened(source, options) as capture:
         subpages = _split(capture, sides, method)
@@ -74,6 +73,8 @@ def _opened(source: Source, options: Options) -> Iterator[Capture]:
 
 def _split(capture: Capture, screen: tuple[int, int], method: Method) -> list[SubPage]:
     """The page's text and links are written out, so the secrets of its URL are masked in them."""
+    from imgfilter.subpages import split_page
+
     layout, secrets = capture.styled_layout(), Secrets([capture.requested, capture.url])
     layout = replace(layout, html=secrets.mask(layout.html))
     return split_page(layout, capture.url and secrets.mask(capture.url), capture, screen, method)

@@ -1,7 +1,6 @@
 """A captured page -> phone-sized sub-pages."""
 
-from imgfilter.subpages.assembly import Method, split_page
-from imgfilter.subpages.parts import Section, SemanticBlock, SubPage
-from imgfilter.subpages.site import site_files
+import lazy_loader
 
-__all__ = ["Method", "Section", "SemanticBlock", "SubPage", "site_files", "split_page"]
+# Splitting loads numba, which can be done while the browser starts.
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

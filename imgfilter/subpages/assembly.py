@@ -1,7 +1,6 @@
 """From a page's layout to its sub-pages."""
 
 from itertools import groupby, pairwise
-from typing import Literal, TypeAlias
 from urllib.parse import unquote
 
 import numpy as np
@@ -16,7 +15,7 @@ from imgfilter.subpages.heights import phone_heights
 from imgfilter.subpages.joining import join_alike
 from imgfilter.subpages.markup import Writer
 from imgfilter.subpages.paging import MOST_SCREENS, Costs, page_edges, piece_edges
-from imgfilter.subpages.parts import Section, SemanticBlock, SubPage
+from imgfilter.subpages.parts import Method, Section, SemanticBlock, SubPage, least_area
 from imgfilter.subpages.pictures import Capture, Shown, gather_pictures
 from imgfilter.subpages.segments import Reading, read_in_order, shipped_forest
 from imgfilter.subpages.shapes import Shapes
@@ -29,18 +28,10 @@ from imgfilter.text.links import absolute
 from imgfilter.text.parsing import parse
 from imgfilter.text.scorer import shipped_scorer
 
-Method: TypeAlias = Literal["default", "classic"]
-
-SCREENS_PER_PAGE = 1.5
-
-
-def least_area(screen: tuple[int, int]) -> int:
-    """`St`, the area at which a sub-page is full."""
-    return round(SCREENS_PER_PAGE * screen[0] * screen[1])
-
 
 def read_atoms(layout: Layout, url: str | None, capture: Capture, least: int) -> tuple[Atoms, dict[int, Shown]]:
     tree = parse(layout.html, url or "", keeps_breaks=True)  # a narrow screen needs them
+    # Not `read_page`, which may add a product's unshown price: a sub-page holds only what has a place on the page.
     body = find_body(tree, shipped_scorer())
     article = ParsedArticle(tree, body.blocks, body.page_type, url)
     styles = ComputedStyles(article.tree)

@@ -15,11 +15,12 @@ from imgfilter.text import ParsedArticle
 from imgfilter.text.document import Mask
 from imgfilter.text.tables import Grid, grids_of
 from imgfilter.text.tree import HEADINGS, LINE_BREAK, Tree, tidy, verbatim
+from imgfilter.text.vocabulary import BOLD_WEIGHT
 
 # A line looks like a heading if it has at most this many characters, and is this much larger or is bold.
-_TITLE_CHARACTERS, _TITLE_SIZE, _BOLD = 80, 1.2, 600
+_TITLE_CHARACTERS, _TITLE_SIZE = 80, 1.2
 _MOST_CHARACTERS, _MOST_LINES = 1500, 40  # in one atom, however little room the desktop page gives it
-_PARAGRAPH_CHARACTERS, _STORY_SHARE = 70, 0.4  # a story has this share of its text in paragraphs at least this long
+PARAGRAPH_CHARACTERS, _STORY_SHARE = 70, 0.4  # a story has this share of its text in paragraphs at least this long
 _HEADLINE_REACH = 30  # atoms; a headline that lies further above the body is the site's
 _LARGE_PICTURE = 170  # CSS pixels high; no logo is
 _SENTENCE = re.compile(r".{1,400}?(?:[.!?]\s+|[。！？]+[”」』]?|\Z)|.{1,400}\s|.{1,400}", re.DOTALL)
@@ -141,7 +142,7 @@ class Atoms:
     def is_story(self) -> Mask:
         """Whether it is a part of an article in prose, or its headline. A shop or a portal has none."""
         article, characters = self.article, self.characters
-        is_text = (characters > _PARAGRAPH_CHARACTERS) & (2 * self.linked < characters)
+        is_text = (characters > PARAGRAPH_CHARACTERS) & (2 * self.linked < characters)
         is_text = self.in_body & (is_text | self.is_tabular[self.owners] | self.is_listing)
         headline = self.atoms_in(article.headline) if article.headline is not None else range(0)
         is_led = bool(headline) and 0 <= is_text.argmax() - headline.start < _HEADLINE_REACH
@@ -193,7 +194,7 @@ class Atoms:
     def is_heading(self) -> Mask:
         """A heading by its tag, or a short line that stands out from the text after it."""
         tagged = np.array(self.tree.enclosing(*HEADINGS, "legend", "caption", "summary"))[self.owners] > 0
-        sizes, is_bold = self.styles.sizes[self.owners], self.styles.weights[self.owners] >= _BOLD
+        sizes, is_bold = self.styles.sizes[self.owners], self.styles.weights[self.owners] >= BOLD_WEIGHT
         stands_out = (sizes >= _TITLE_SIZE * np.maximum(np.roll(sizes, -1), self.usual_size)) | (
             is_bold & ~np.roll(is_bold, -1)
         )

@@ -11,8 +11,7 @@ from typing import Any
 from imgfilter.errors import ArgumentError
 from imgfilter.images import encode_png
 from imgfilter.model import Pixels
-from imgfilter.subpages.assembly import least_area
-from imgfilter.subpages.parts import SubPage
+from imgfilter.subpages.parts import SubPage, least_area
 from imgfilter.subpages.site import site_files
 
 VERSION = 1

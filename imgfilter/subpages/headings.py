@@ -12,7 +12,7 @@ from imgfilter.subpages.segments import Reading
 from imgfilter.text.context import is_wording
 from imgfilter.text.document import Mask
 from imgfilter.text.tree import HEADINGS, one_line
-from imgfilter.text.vocabulary import Name
+from imgfilter.text.vocabulary import BOLD_WEIGHT, Name
 
 _Style = tuple[object, ...]
 
@@ -22,7 +22,6 @@ LOOKAHEAD = 30  # atoms after a heading, by which it is judged
 _HEADING_BYTES, _LINKED_HEADING_BYTES, _STYLED_HEADING_BYTES = 100, 30, 48
 _LARGE_TEXT = 1.2  # times the size of the text that it heads
 _SMALL_TITLE = 0.7  # times the size of its section's heading
-_BOLD = 600
 _LEAST_ATOMS, _LEAST_CHARACTERS = 3, 150  # under a heading, which needs one of the two, or a card
 _CARD_REACH = 14  # atoms between a heading and its first card: tabs, and a link to more
 _LINE_OVERHANG = 20  # CSS pixels by which a tab may reach below the heading beside it
@@ -191,5 +190,5 @@ class Headings:
         size, usual = atoms.styles.sizes[owner], np.median(sizes) if len(sizes) else atoms.usual_size
         is_first = not atom or self._numbers[atom] != self._numbers[atom - 1] or not atoms.characters[atom - 1]
         is_named = (tree.names[owner] | tree.names[tree.parents[owner]]) & (Name.TITLE | Name.HEADER)
-        is_title = is_named or atoms.styles.weights[owner] >= _BOLD or self._is_card[under[0]]
+        is_title = is_named or atoms.styles.weights[owner] >= BOLD_WEIGHT or self._is_card[under[0]]
         return bool(size >= _LARGE_TEXT * usual or (is_first and size >= usual and is_title))

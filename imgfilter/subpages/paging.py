@@ -5,7 +5,7 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import NDArray
 
-from imgfilter.subpages.atoms import Atoms
+from imgfilter.subpages.atoms import PARAGRAPH_CHARACTERS, Atoms
 from imgfilter.subpages.segments import Reading
 from imgfilter.subpages.similarity import Appearance
 from imgfilter.subpages.styles import Ints, areas, running_unions, unions
@@ -21,7 +21,7 @@ _IN_OVERSIZED_BLOCK, _IN_BLOCK = 1, 3
 _FOR_EACH_LEVEL = 0.03  # of the tree, so that a block is cut between its sections and not within them
 _IN_ROW = 4  # of a table, or of anything that stands side by side; also within a figure or a paragraph
 _AFTER_HEADING = 100  # also within a card, a table's row or its header
-_PARAGRAPH_CHARACTERS, _OPENING_ATOMS = 70, 12
+_OPENING_ATOMS = 12
 _WRONG_AREA = 5  # for a sub-page outside [St, 2 St), and as much again for each St by which it is
 _TOO_LONG = 30  # for a sub-page over MOST_SCREENS, and as much again for each screen by which it is
 _SCREENS_PER_AREA = 5  # on the phone; text that takes more for each St is looked at more closely
@@ -121,7 +121,7 @@ def _in_row(atoms: Atoms) -> NDArray[np.bool_]:
 def _in_opening(atoms: Atoms) -> NDArray[np.bool_]:
     """Whether a cut before the atom would part a story's lead photo, headline or byline from its first paragraph."""
     is_bound, story = np.zeros(len(atoms), np.bool_), atoms.is_story.nonzero()[0]
-    paragraphs = story[(atoms.characters[story] > _PARAGRAPH_CHARACTERS) & ~atoms.is_heading[story]]
+    paragraphs = story[(atoms.characters[story] > PARAGRAPH_CHARACTERS) & ~atoms.is_heading[story]]
     if len(paragraphs) and paragraphs[0] - story[0] < _OPENING_ATOMS:
         is_bound[story[0] + 1 : paragraphs[0] + 1] = True
     return is_bound

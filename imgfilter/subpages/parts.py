@@ -4,10 +4,20 @@ import base64
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from typing import Literal, TypeAlias
 
 from imgfilter.model import Box, Resource
 
+Method: TypeAlias = Literal["default", "classic"]
+
 _PICTURE_SOURCE = re.compile(r'(?<=<img src=")[^"]+')
+
+SCREENS_PER_PAGE = 1.5
+
+
+def least_area(screen: tuple[int, int]) -> int:
+    """`St`, the area at which a sub-page is full."""
+    return round(SCREENS_PER_PAGE * screen[0] * screen[1])
 
 
 @dataclass(frozen=True)

@@ -12,13 +12,14 @@ from numpy.typing import NDArray
 from imgfilter.subpages.atoms import Atoms
 from imgfilter.subpages.styles import Flag, Ints
 from imgfilter.text.tree import HEADINGS
+from imgfilter.text.vocabulary import BOLD_WEIGHT
 
 _INLINE_TAGS = frozenset({"code", "ins", "kbd", "mark", "u"})
 _BLOCK_TAGS = frozenset({"blockquote", "dd", "dl", "dt", "figcaption", "figure", "p"})
 _LABEL_CHARACTERS, _LABEL_WIDTH = 40, 240  # of a thing that may stay side by side with its like, as a menu's items
 _LINK_BYTES = 20  # a list of links this short is set in lines, wherever it stands
 _INITIAL_CHARACTERS = 2
-_BOLD, _LARGE = 600, 1.25
+_LARGE = 1.25
 _LIST_TYPES = {"alpha": "a", "latin": "a", "roman": "i"}
 
 
@@ -29,7 +30,7 @@ class Shapes:
         self._atoms, self._tree, self._is_compact = atoms, (tree := atoms.tree), is_compact
         styles = atoms.styles
         self._boxes, self._flags = styles.boxes.tolist(), styles.flags.tolist()
-        self._is_bold = (styles.weights >= _BOLD).tolist()
+        self._is_bold = (styles.weights >= BOLD_WEIGHT).tolist()
         self._is_large = (styles.sizes >= _LARGE * max(atoms.usual_size, 14)).tolist()
         self._struck, self._headings = set(tree.meanings.struck), tree.enclosing(*HEADINGS)
         self._children: list[list[int]] = [[] for _ in tree.tags]

@@ -8,12 +8,11 @@ from typing import NamedTuple
 from imgfilter.text.cards import card_boxes, gap
 from imgfilter.text.placement import Placement, laid_out
 from imgfilter.text.tree import HEADINGS
-from imgfilter.text.vocabulary import Name
+from imgfilter.text.vocabulary import BOLD_WEIGHT, Name
 
 _CARD_RUNS = 30  # of a card, on either side of its picture
 _TITLE_LENGTH, _LABEL_LENGTH = 80, 32  # characters
 _NEAR_PIXELS, _SLACK_PIXELS = 60, 4
-_BOLD_WEIGHT = 600
 _NAMING_LEVELS = 3  # of elements whose names describe a line
 
 _NO_NAME = re.compile(
@@ -141,7 +140,7 @@ class _Search:
             names, holder = names | tree.names[holder], tree.parents[holder]
         own, size = text.casefold().rstrip(".… "), len(text.encode())
         is_side_note = names & _SIDE_NOTES or size < 3 or text.endswith(":") or 3 * len(_DIGIT.findall(own)) > len(own)
-        is_bold = layout[5] >= _BOLD_WEIGHT if layout else self._bold[owner] > 0
+        is_bold = layout[5] >= BOLD_WEIGHT if layout else self._bold[owner] > 0
         distance = gap(self._box, layout) / _NEAR_PIXELS if self._box and layout else 0
         return (
             _HEADING * bool(self._headings[owner])

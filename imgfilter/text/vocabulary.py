@@ -2,6 +2,9 @@
 
 from imgfilter.model import NODE_ATTRIBUTE
 
+BOLD_WEIGHT = 600
+"""The least CSS font weight that looks bold."""
+
 HEADINGS = frozenset({"h1", "h2", "h3", "h4", "h5", "h6"})
 
 BOX_TAGS = """address article aside blockquote body button caption center dd details dialog dir div dl dt fieldset
