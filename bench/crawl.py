@@ -1,9 +1,6 @@
 """Archives of HTML, as Common Crawl has them: the whole job against trafilatura, its memory, and the client's cost."""
 
 import gzip
-import os
-import subprocess
-import sys
 import tempfile
 import uuid
 from collections.abc import Iterable, Iterator
@@ -13,7 +10,7 @@ from pathlib import Path
 
 from bench import inputs
 from bench.batch import dask_cluster, measure
-from bench.measuring import ROOT, corpus_parser, print_table, seconds
+from bench.measuring import corpus_parser, print_table, run, seconds
 from training.text.examples import read_pages
 
 _PARTS = 100, 1100
@@ -35,21 +32,12 @@ def write_warc(path: Path, pages: Iterable[tuple[str, str]], most_bytes: int = 1
     return number
 
 
-def on_one_core(*arguments: object) -> None:
-    with tempfile.TemporaryDirectory() as out:
-        command = [sys.executable, "-m", *(str(argument).replace("{out}", out) for argument in arguments)]
-        subprocess.run(
-            command, cwd=ROOT, check=False, capture_output=True, preexec_fn=lambda: os.sched_setaffinity(0, {0})
-        )
-        assert any(Path(out).iterdir())
-
-
 def speed_rows(folder: Path, pages: list[tuple[str, str]]) -> Iterator[list[object]]:
     for chosen in pages[::10], pages:
         write_warc(warc := folder / "real.warc.gz", chosen)
-        peer = seconds(partial(on_one_core, "bench.peers", "trafilatura_warc", warc, "{out}"), 2)
+        peer = seconds(partial(run, "bench.peers", "trafilatura_warc", warc, "{out}", on_one_core=True), 2)
         for flags in ["--no-browser"], ["--no-browser", "--shared-disk"], ["--text-only"]:
-            own = seconds(partial(on_one_core, "imgfilter", "extract", warc, *flags, "-o", "{out}"), 2)
+            own = seconds(partial(run, "imgfilter", "extract", warc, *flags, "-o", "{out}", on_one_core=True), 2)
             yield [len(chosen), f"`{' '.join(flags)}`", f"{len(chosen) / own:.0f}", f"{peer / own:.2f}x"]
 
 

@@ -50,8 +50,8 @@ def whole_job(folder: Path):
 
 def first_run():
     command = "imgfilter", "extract", ROOT / "samples" / "screenshots" / "journal.png", "-o", "{out}/out"
-    cold = partial(_run_on_one_core, *command, NUMBA_CACHE_DIR="{out}/cache")
-    yield f"{seconds(cold, 2):.1f}", f"{cpu_seconds(cold, repeats=1)[0]:.1f}"
+    cold = partial(run, *command, NUMBA_CACHE_DIR="{out}/cache")
+    yield f"{seconds(cold, 2):.1f}", f"{seconds(partial(cold, on_one_core=True), 2):.1f}"
 
 
 def main() -> None:
@@ -65,7 +65,7 @@ def main() -> None:
         print_table(["page", "find_pictures, Mpx/s", "memory to the decoded image"], heights(distinct))
         head = f"{len(pages):,} screenshots on one core: OpenCV, s", "imgfilter extract, s", "its speed to OpenCV's"
         print_table(head, whole_job(Path(inputs)))
-    print_table(["the first screenshot after installing, s", "of which CPU time"], first_run())
+    print_table(["the first screenshot after installing, s", "on one core"], first_run())
 
 
 if __name__ == "__main__":

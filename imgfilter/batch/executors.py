@@ -13,8 +13,8 @@ from typing import Any, Protocol
 
 from imgfilter.batch.dask import ThreadCount, WorkerDied, connect, disconnect, result_of
 from imgfilter.batch.jobs import end_job
-from imgfilter.batch.memory import tune_memory
 from imgfilter.batch.part_work import Order
+from imgfilter.resources import tune_memory
 
 
 class Executor(Protocol):

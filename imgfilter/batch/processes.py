@@ -12,7 +12,6 @@ from functools import partial
 from multiprocessing.connection import Connection, wait
 from pathlib import Path
 
-from imgfilter.batch.memory import tune_memory
 from imgfilter.batch.threads import THREADS, Load, Pools
 from imgfilter.causes import Cause
 from imgfilter.options import Options
@@ -20,6 +19,7 @@ from imgfilter.pipeline import Extractor
 from imgfilter.pipeline.extractor import Outcome
 from imgfilter.pipeline.warming import load_numba
 from imgfilter.pipeline.work import failure
+from imgfilter.resources import tune_memory
 from imgfilter.store import Task
 
 # Pages spend half their time waiting. A browser is slow to start, so one serves two cores.

@@ -18,6 +18,7 @@ from imgfilter.pipeline import Extractor
 from imgfilter.pipeline.extractor import Outcome
 from imgfilter.places import as_path, is_remote
 from imgfilter.record import Record
+from imgfilter.resources import usable_cores
 from imgfilter.sources import Inputs, Source
 from imgfilter.sources.shares import shares_of
 from imgfilter.store import Run, Task
@@ -51,7 +52,7 @@ class Batch:
         self.folder = as_path(folder)
         if jobs is not None and jobs < 1:
             raise ArgumentError(f"jobs must be 1 or more, not {jobs}")
-        self._jobs, self._scheduler = jobs or _cores(), scheduler
+        self._jobs, self._scheduler = jobs or usable_cores(), scheduler
         self.unit = "part" if shared_disk or is_remote(folder) else "input"
         self.stored = self.skipped = 0
         """How many units it has done so far, and how many it has found done."""
@@ -135,7 +136,3 @@ class Batch:
 def _place(given: str) -> str:
     """An input's name, whatever the working directory. A URL is one source, and may hold a password."""
     return "" if "://" in given or given in ("-", "") else os.path.abspath(given)  # noqa: PTH100 (it also folds "..")
-
-
-def _cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

@@ -11,6 +11,7 @@ from imgfilter.cli import doctor, export, extract, filtering, prune, search, spl
 from imgfilter.cli.settings import Command, Function
 from imgfilter.cli.terminal import say, show
 from imgfilter.errors import ImgfilterError, InputError
+from imgfilter.resources import tune_memory
 from imgfilter.version import __version__
 
 # Plain help, since loading rich for it would take longer than all the rest of `--help`.
@@ -57,6 +58,7 @@ def main() -> None:
     """Exit with 0 when every input was processed, 1 when some failed, 2 for a wrong call, and 130 after Ctrl-C."""
     # Cores are used by running inputs side by side; BLAS's idle threads would only slow the start.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    tune_memory()
     try:
         app(prog_name="imgfilter")
     except ImgfilterError as error:

@@ -32,11 +32,9 @@ def extract(
     pictures as files, and a line in DIR/records.jsonl. Run the same command again to resume.
     """
     from imgfilter.batch import Batch
-    from imgfilter.batch.memory import tune_memory
     from imgfilter.cli.progress import BatchProgress
     from imgfilter.cli.summary import summarize
 
-    tune_memory()
     batch = Batch(inputs, output, options, jobs=jobs, scheduler=scheduler, shared_disk=shared_disk)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:

@@ -54,7 +54,9 @@ def stated_profile(image: Image.Image, data: bytes = b"") -> bytes | None:
     if image.format == "PNG" and "srgb" not in info:
         stated, gamma = info.get("chromaticity", _SRGB), 1 / (info.get("gamma") or 1 / 2.2)
         is_usual_gamma = abs(gamma - 2.2) < 0.1  # which encoders write for sRGB
-        if len(stated) == len(_SRGB) and not (is_usual_gamma and np.allclose(stated, _SRGB, atol=0.005)):
+        if len(stated) == len(_SRGB) and not (
+            is_usual_gamma and (stated is _SRGB or np.allclose(stated, _SRGB, atol=0.005))
+        ):
             return _rgb_profile(stated, _srgb_light(_LEVELS) if is_usual_gamma else _LEVELS**gamma)
     return None
 

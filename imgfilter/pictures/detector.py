@@ -16,8 +16,9 @@ from imgfilter.pictures.features import PixelFeatures, measure_pixels
 from imgfilter.pictures.network import Networks, PageMap
 from imgfilter.pictures.scale import guess_scale
 from imgfilter_kernels.boxes import suppress_overlaps
-from imgfilter_kernels.cells import CELL
+from imgfilter_kernels.cells import CELL, EDGE_MEASURES, MEASURES
 from imgfilter_kernels.convolution import MAP_UNIT
+from imgfilter_kernels.lanes import LANES
 from imgfilter_kernels.maps import CORE, Boxes, Floats, Maps
 
 WEIGHTS = Path(__file__).with_name("weights")
@@ -75,6 +76,15 @@ def find_trained(pixels: Pixels, min_size: int, scale: float | None, debug: bool
     detector, features = _shipped(), measure_pixels(pixels)
     page = detector.networks.map_page(features.cells)
     return detector.find(features, page, min_size, scale), _stages(features, page.maps) if debug else {}
+
+
+def run_on_blanks() -> None:
+    """Call each kernel that follows `measure_pixels`, on a made-up page of one cell that is all picture."""
+    plane, edges = np.zeros((2, LANES // 2), np.uint8), np.zeros((1, 2 * EDGE_MEASURES, LANES), np.uint8)
+    features = PixelFeatures(CELL, CELL, plane[0, :3], plane, plane, np.zeros((3, 3, MEASURES), np.int8), edges)
+    page = _shipped().networks.map_page(features.cells)
+    page.maps[:] = MAP_UNIT
+    _shipped().find(features, page, CELL)
 
 
 def _stages(features: PixelFeatures, maps: Maps) -> Stages:

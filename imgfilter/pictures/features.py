@@ -60,7 +60,7 @@ def measure_pixels(pixels: Pixels) -> PixelFeatures:
 
 def empty_map(rows: int, columns: int, channels: int) -> NDArray[np.int8]:
     """With a margin of zeros around it, one cell wide."""
-    out = aligned_empty((rows + 2, columns + 2, channels), np.int8)
+    out = np.empty((rows + 2, columns + 2, channels), np.int8)
     out[:: rows + 1] = out[:, :: columns + 1] = 0
     return out
 

@@ -10,7 +10,6 @@ from numpy.typing import NDArray
 from imgfilter.learned.layers import Layer
 from imgfilter.pictures.features import empty_map
 from imgfilter_kernels.convolution import MAP_UNIT, add_enlarged
-from imgfilter_kernels.lanes import aligned_empty
 from imgfilter_kernels.maps import Floats, Maps
 
 T = TypeVar("T", bound=Any)
@@ -86,7 +85,7 @@ class Networks:
     def map_page(self, cells: Maps) -> PageMap:
         """`cells` has a margin, and the result has none."""
         last, scales = self._layers[FINE_OUTPUT], []
-        maps = aligned_empty((len(cells) - 2, cells.shape[1] - 2, last.outputs), np.int8)
+        maps = np.empty((len(cells) - 2, cells.shape[1] - 2, last.outputs), np.int8)
         for top in range(0, len(maps), _BAND):
             start = max(0, top - _OVERLAP)
             coarse, hidden = u_net(cells[start : top + _BAND + _OVERLAP + 2], self)
@@ -97,7 +96,7 @@ class Networks:
     def rate_places(self, profiles: Maps) -> Floats:
         """For each side's profile of shape (places, channels), the log-odds that the side lies at each middle place."""
         for layer in map(self._layers.__getitem__, SIDE_LAYERS):
-            out = aligned_empty((len(profiles), profiles.shape[1] - layer.columns + 1, layer.outputs), np.int8)
+            out = np.empty((len(profiles), profiles.shape[1] - layer.columns + 1, layer.outputs), np.int8)
             layer.fill(out, 0, profiles, 0)
             profiles = out
         return np.divide(profiles[..., 0], MAP_UNIT, dtype=np.float32)

@@ -157,7 +157,8 @@ def _filter_by_sorting(
 
     size = window[0] * window[1]
     run = size // 2 + 1
-    compiled = size * image.itemsize <= _COMPILED_BYTES and image.size >= _COMPILED_FROM_PIXELS
+    # The detector, which wants the ranges, gets one kind of code for images of all sizes, so that it compiles once.
+    compiled = size * image.itemsize <= _COMPILED_BYTES and (with_ranges or image.size >= _COMPILED_FROM_PIXELS)
     network: Network = (0,) * size if compiled else table(size)
     exact: tuple[Any, Any] | None = None
     weighted = None

@@ -3,6 +3,8 @@
 import hashlib
 import importlib
 import logging
+import subprocess
+import sys
 import tempfile
 import threading
 from collections.abc import Callable, Iterator
@@ -12,7 +14,9 @@ from pathlib import Path
 
 import numpy as np
 
+from imgfilter.model import Pixels
 from imgfilter.options import Options
+from imgfilter.resources import usable_cores
 from imgfilter_kernels.collecting import collecting_paused
 
 _lock = threading.Lock()
@@ -43,17 +47,36 @@ def load_picture_kernels(options: Options) -> None:
     from imgfilter.duplicates.pictures import picture_fingerprint, sharpness
     from imgfilter.pictures import detect
 
-    def run_once() -> None:
+    def sample() -> Pixels:
         pixels = np.full((192, 256, 3), 255, np.uint8)
         pixels[32:160, 32:224] = (np.arange(128 * 192 * 3) ** 2 % 199).reshape(128, 192, 3)
-        detect(pixels, options)
-        picture_fingerprint(pixels)
-        sharpness(pixels)
+        return pixels
 
-    _load(options.method, run_once)
+    def describe() -> None:
+        picture_fingerprint(sample())
+        sharpness(sample())
+
+    def run_once() -> None:
+        detect(sample(), options)
+        describe()
+
+    def compile_on_two_cores() -> None:
+        """Another process compiles the detector's later stages into the cache. If it fails, `run_once` does."""
+        from imgfilter.pictures.features import measure_pixels
+
+        # -P keeps the current folder, which may hold downloaded files, from being searched for modules.
+        command = sys.executable, "-P", "-c", "from imgfilter.pictures.detector import run_on_blanks; run_on_blanks()"
+        quiet = subprocess.DEVNULL
+        with suppress(OSError), subprocess.Popen(command, stdin=quiet, stdout=quiet, stderr=quiet):
+            measure_pixels(sample())
+            describe()
+
+    can_share = options.method == "default" and usable_cores() > 1
+    _load(options.method, run_once, compile_on_two_cores if can_share else lambda: None)
 
 
-def _load(name: str, run_once: Callable[[], object]) -> None:
+def _load(name: str, run_once: Callable[[], object], fill_cache: Callable[[], None] = lambda: None) -> None:
+    """`run_once` calls each kernel. On a cold cache, `fill_cache` gets to compile them first."""
     with _lock:
         if name in _loaded:
             return
@@ -62,6 +85,7 @@ def _load(name: str, run_once: Callable[[], object]) -> None:
                 run_once()
         except _NotCached:
             with _compiler_lock(), _before_compiling(_announce):
+                fill_cache()
                 run_once()
         _loaded.add(name)
 

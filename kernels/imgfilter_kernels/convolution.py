@@ -69,7 +69,7 @@ def convolver(block_size: int, is_fixed: bool) -> Callable[..., None]:
             # It is enough to compare the columns that have just entered it, and to count how long they have been equal.
             count = equal = 0
             for x in range(columns):
-                if is_fixed and x:
+                if is_fixed and x and window_rows > 1:  # a lower window is as quick to compute as to compare
                     changes, end = full(0, np.int8, BLOCK), first_read + x * step + steps * together
                     for row in range(window_rows):
                         for at in range(end - step + row * pitch, end + row * pitch, BLOCK):

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from imgfilter_kernels.compiler import bare_kernel, inlined
-from imgfilter_kernels.lanes import any_lane, convert, load, store, where
+from imgfilter_kernels.lanes import any_lane, convert, load, store, view, where
 
 Bytes = NDArray[np.uint8]
 
@@ -35,7 +35,9 @@ def _unfilter_row(data: Bytes, kind: int, source: int, out: int, length: int, ch
                 left = where(pivot > low, where(high > pivot, corner, low), high)
             elif kind == _AVERAGE:
                 left = (left + above) >> 1
-            left, corner = (left + convert(load(data, source + at, 4), np.int16)) & 255, above
+            # Added as bytes, the sum wraps around by itself, which saves another step that the next pixel waits for.
+            change = convert(load(data, source + at, 4), np.int16)
+            left, corner = view(view(left, np.uint8) + view(change, np.uint8), np.int16), above
             store(data, out + at, convert(left, np.uint8))
 
 

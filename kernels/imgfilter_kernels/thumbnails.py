@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from imgfilter_kernels.compiler import bare_kernel
+from imgfilter_kernels.compiler import bare_kernel, inlined
 
 
 def as_rows(pixels: NDArray[np.uint8]) -> NDArray[np.uint8]:
@@ -13,27 +13,37 @@ def as_rows(pixels: NDArray[np.uint8]) -> NDArray[np.uint8]:
     return rows
 
 
+@inlined
+def _overlap(place: int, part: int, length: float) -> np.float32:
+    """How much of the pixel at `place` lies in that one of the parts of this length."""
+    return np.float32(min(place + 1.0, (part + 1) * length) - max(place + 0.0, part * length))
+
+
 @bare_kernel
-def sum_bands(rows: NDArray[np.uint8], bands: NDArray[np.float32]) -> None:
-    """Add the rows to `bands`, which share the height equally. A row on the border of two is divided between them."""
-    tall = rows.shape[0] / bands.shape[0]
-    for band in range(bands.shape[0]):
-        for y in range(np.int64(band * tall), min(np.int64((band + 1) * tall) + 1, rows.shape[0])):
-            share = np.float32(min(y + 1.0, (band + 1) * tall) - max(y + 0.0, band * tall))
-            for at in range(rows.shape[1]):
-                bands[band, at] += share * np.float32(rows[y, at])
+def sum_areas(rows: NDArray[np.uint8], band: NDArray[np.float32], cells: NDArray[np.float32]) -> None:
+    """Fill `cells`, which share the picture equally, with their pixels' sums. `band` is scratch space for a row."""
+    height, width = rows.shape[0], rows.shape[1] // 3
+    tall, wide = height / cells.shape[0], width / cells.shape[1]
+    for row in range(cells.shape[0]):
+        for at in range(3 * width):
+            band[at] = 0
+        for y in range(np.int64(row * tall), min(np.int64((row + 1) * tall) + 1, height)):
+            share = _overlap(y, row, tall)
+            for at in range(3 * width):
+                band[at] += share * np.float32(rows[y, at])
+        for column in range(cells.shape[1]):
+            red = green = blue = np.float32(0)
+            for x in range(np.int64(column * wide), min(np.int64((column + 1) * wide) + 1, width)):
+                share, at = _overlap(x, column, wide), 3 * x
+                red, green, blue = red + share * band[at], green + share * band[at + 1], blue + share * band[at + 2]
+            cells[row, column, 0], cells[row, column, 1], cells[row, column, 2] = red, green, blue
 
 
 def shrink(pixels: NDArray[np.uint8], side: int) -> NDArray[np.float32]:
     """The mean colours of `side` x `side` equal areas."""
     height, width = pixels.shape[:2]
-    sum_bands(as_rows(pixels), bands := np.zeros((side, 3 * width), np.float32))
-    borders, columns = (
-        np.arange(side + 1, dtype=np.float32)[:, None] * (width / side),
-        np.arange(width, dtype=np.float32),
-    )
-    shares = np.diff(np.minimum(np.maximum(borders - columns, 0), 1), axis=0) * (side**2 / (height * width))
-    return np.asarray(shares @ bands.reshape(side, width, 3), np.float32)
+    sum_areas(as_rows(pixels), np.empty(3 * width, np.float32), cells := np.empty((side, side, 3), np.float32))
+    return cells * np.float32(side**2 / (height * width))
 
 
 @bare_kernel

@@ -99,7 +99,9 @@ def test_convolution(random, side, stride, outputs, fixed_point, tolerance):
     source[1:, 2:12] = source[1:, 2:3]  # equal windows take a shortcut
     window, bias = random.integers(-40, 40, (outputs, side, side, 16)) / 128, random.normal(size=outputs)
     patches = np.lib.stride_tricks.sliding_window_view(source / MAP_UNIT, (side, side), (0, 1))[::stride, ::stride]
-    expected = (np.einsum("yxcij,oijc->yxo", patches, window) + bias).clip(0, MAP_LIMIT / MAP_UNIT if fixed_point else None)
+    expected = (np.einsum("yxcij,oijc->yxo", patches, window) + bias).clip(
+        0, MAP_LIMIT / MAP_UNIT if fixed_point else None
+    )
     source, unit = (source, MAP_UNIT) if fixed_point else (source / np.float32(MAP_UNIT), 1)
     out = np.empty(expected.shape, source.dtype)
     Layer(window, bias, rectified=True, fixed_point=fixed_point).fill(out, 0, source, 0)
