@@ -14,7 +14,7 @@ from imgfilter.capture import Opener
 from imgfilter.options import Options
 from imgfilter.sources import as_source
 from imgfilter.subpages import SubPage, split_page
-from imgfilter.subpages.assembly import least_area
+from imgfilter.subpages.parts import least_area
 from training.segments import SCREEN, MarkedPage, examples_of, fit, marked_pages
 
 _FOLDS = 5

@@ -20,10 +20,11 @@ from imgfilter.learned.forest import Forest
 from imgfilter.model import Layout, Pixels, Resource
 from imgfilter.options import Options
 from imgfilter.sources import as_source
-from imgfilter.subpages.assembly import least_area, read_atoms
+from imgfilter.subpages.assembly import read_atoms
 from imgfilter.subpages.atoms import Atoms
 from imgfilter.subpages.features import gap_features
 from imgfilter.subpages.frame import find_frame
+from imgfilter.subpages.parts import least_area
 from imgfilter.subpages.pictures import wanted_files
 from imgfilter.subpages.segments import WEIGHTS
 from imgfilter.text import clean
