@@ -1,13 +1,18 @@
 """A page comes out as a reader sees it."""
 
+import base64
+
 import numpy as np
 import pytest
+from PIL import Image
 
 from imgfilter import Options
 from imgfilter.capture import Opener
+from imgfilter.images import encode_png
 from imgfilter.pipeline.joining import possible_places
 from imgfilter.sources import as_source
 from tests.capture.pages import gap, img, page, photo, png, shown, uri
+from tests.command import SAMPLES
 
 SIZE = "width=200 height=120"
 FADE = "<style>.fade{opacity:0;transform:translateY(40px);transition:1s} .fade.in{opacity:1;transform:none}</style>"
@@ -149,11 +154,10 @@ def test_only_what_is_visible_counts(extractor):
 
 
 def test_pictures_that_no_element_explains(extract):
-    file, box = uri(1, 400, 240), "width:400px;height:240px"
+    cat = np.asarray(Image.open(SAMPLES / "pages" / "photos" / "cat.jpg").resize((400, 240)))
+    file, box = "data:image/png;base64," + base64.b64encode(encode_png(cat)).decode(), "width:400px;height:240px"
     closed = f"<template shadowrootmode=closed><img src='{file}' style=display:block></template>"
-    cells = "".join(
-        f"<i style='background:#{bytes(colour).hex()}'></i>" for colour in photo(1, 400, 240)[::4, ::4].reshape(-1, 3)
-    )
+    cells = "".join(f"<i style='background:#{bytes(colour).hex()}'></i>" for colour in cat[::4, ::4].reshape(-1, 3))
     ways = [
         f"<div style='{box};content:url({file})'></div>",
         f"<div style='{box};border-image:url({file}) 0 fill'></div>",

@@ -34,6 +34,14 @@ def test_a_second_run_compiles_nothing(tmp_path):
     assert "data saved" not in log
 
 
+def test_the_process_that_helps_to_compile_reaches_the_later_kernels():
+    code = "from imgfilter.pictures.detector import run_on_blanks; run_on_blanks()"
+    environment = {**os.environ, "NUMBA_DEBUG_CACHE": "1"}
+    log = subprocess.run([sys.executable, "-c", code], env=environment, capture_output=True, text=True, check=True)
+    assert all(kernel in log.stdout for kernel in ("convolve", "side_profiles", "add_trees", "suppress_overlaps"))
+    assert "measure_cells" not in log.stdout
+
+
 def test_doctor_names_what_is_missing_and_how_to_get_it(tmp_path):
     assert imgfilter("doctor").returncode == 0
     broken = tmp_path / "chromium"
