@@ -27,7 +27,7 @@ from training.pictures.pages import FOLDS, Page, alter, read_pages
 ALL = FOLDS
 """The fold that no site is in."""
 
-BASE_STEPS, TUNING_STEPS, SIDE_STEPS = 16_000, 2_000, 4_000
+BASE_STEPS, TUNING_STEPS, SIDE_STEPS = 40_000, 2_000, 6_000
 BASE_MIX = {"generated": 0.45, "manual": 0.37, "site": 0.18}
 TUNING_MIX = {"corpus": 0.38, "generated": 0.2, "manual": 0.27, "site": 0.15}
 CORPUS_VIEWS = 4
