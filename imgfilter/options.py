@@ -182,7 +182,7 @@ class Options:
         """A copy with these settings."""
         if unknown := settings.keys() - {setting.name for setting in fields(self)}:
             raise ArgumentError(f"there is no setting {min(unknown)!r}; see imgfilter.Options")
-        return replace(self, **settings)
+        return replace(self, **settings) if settings else self
 
     def to_json(self) -> dict[str, Any]:
         """The settings that a record may hold: all but the secret ones."""
