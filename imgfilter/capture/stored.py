@@ -27,6 +27,7 @@ FORWARDING_SECONDS = 5
 
 _MAX_FORWARDS = 10
 _NOTICE_LENGTH = 50_000  # characters in which a refresh is looked for
+# A pattern that starts with a character without case is far quicker to search for.
 _REFRESH = re.compile(r"-equiv\s*=\s*[\"']?refresh", re.IGNORECASE)
 # In XHTML these end where they start. An HTML parser would take the rest of the page for their content.
 _EMPTY_ELEMENT = re.compile(r"<(?!br|hr|img|input|link|meta)([a-z][\w:]*+)([^<>]*+)(?<=/)>")

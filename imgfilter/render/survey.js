@@ -417,10 +417,10 @@ function survey({ attribute, firstNode, least, origin, view, limit, maxArea }) {
       }
     }
     if (!VOID.test(name)) html.push(`</${name}>`, gap);
-    if (shown && !isRoot && shortSide(cut(box, clip)) >= least) {
-      const pieces = paints.length + found.length - before[3];
-      const isBlank = before[2] === lines.length;
-      if (LAYERED.test(style.backgroundImage) || (isBlank && mayPaintUnseen(element, style, pieces))) unexplained.push(cut(box, clip));
+    const seen = isRoot ? page : cut(box, clip);
+    if (shown && shortSide(seen) >= least) {
+      const [isBlank, pieces] = [before[2] === lines.length, paints.length + found.length - before[3]];
+      if (LAYERED.test(style.backgroundImage) || (isBlank && mayPaintUnseen(element, style, pieces))) unexplained.push(seen);
     }
     // An invisible element may have visible descendants, so only now is it known that all of it is hidden.
     if (!readable && !isInInvisible && !isRoot && before[1] === shownTexts + found.length + frames.length) {
@@ -433,6 +433,7 @@ function survey({ attribute, firstNode, least, origin, view, limit, maxArea }) {
   if (window === top) html.push("<!DOCTYPE html>", startTag(root, "html"), headHtml());
   const rootImage = document.body && cssUrl(styles[0].backgroundImage);
   if (rootImage) found.push({ ...backdrop(page, styles[0], rootImage), node: firstNode });
+  if (LAYERED.test(styles[0].backgroundImage)) unexplained.push(page);
   visit(document.body ?? root, page, page, null);
   const images = found.filter(({ kind }) => /image|background|canvas|video/.test(kind));
   markStacked(images, origin);

@@ -179,6 +179,16 @@ def test_the_browser_paints_only_where_a_picture_can_be():
     assert y1 - y0 < 200 < len(pixels) / 5
 
 
+def test_a_page_sees_its_whole_window(extractor):
+    sizes = (
+        "[innerWidth, innerHeight, visualViewport.width, visualViewport.height, document.documentElement.clientWidth]"
+    )
+    record = extractor.extract(
+        page(f"<p id=a></p><script>a.innerText = 'The window has ' + {sizes}.join(' ')</script>")
+    )
+    assert record.article.text == "The window has 1280 800 1280 800 1280"
+
+
 def test_canvas_sprite_and_letterbox(extractor):
     sheet = uri(3, 400, 240)
     body = f"""<canvas id=c {SIZE} style=display:block></canvas>{gap(20)}
