@@ -55,7 +55,7 @@ def stages(detector, pixels):
     yield "2. the map's cores, as they are", large(only("core").boxes)
     yield "3. and their sides placed", large(place(features, maps, only("core"), detector.networks)[0].boxes)
     yield "4. trees choose among the filter's regions alone", chosen(only("ground", "texture"))
-    yield "4. trees choose among the map's boxes alone", chosen(only(*SOURCES[2:]))
+    yield "4. trees choose among the map's boxes alone", chosen(only(*SOURCES[2:-1]))
     yield "imgfilter", chosen(rough)
 
 

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from imgfilter.pictures.features import PixelFeatures
 from imgfilter.pictures.network import Networks
 from imgfilter.pictures.sampling import OUTWARD, cells_of, mean_chances, side_lines, votes_at
+from imgfilter.pictures.seams import pieces_of
 from imgfilter_kernels.boxes import group_alike
 from imgfilter_kernels.cells import CELL, EDGE_MEASURES
 from imgfilter_kernels.convolution import MAP_UNIT
@@ -28,13 +29,14 @@ from imgfilter_kernels.maps import (
 )
 from imgfilter_kernels.regions import region_boxes
 
-SOURCES = "ground", "texture", "weak core", "core", "strong core", "votes"
+SOURCES = "ground", "texture", "weak core", "core", "strong core", "votes", "seams"
 
 _GROUND_TOLERANCE = 3  # grey levels
 _CORE_ODDS = -1.2, 0.2, 1.8
 _VOTE_ODDS, _VOTE_AGREEMENT = -1.2, 0.7
 _LEAST_VOTES, _LEAST_VOTE_SHARE = 2, 0.1  # for a box, and of the cells in it that could vote
 _LEAST_PICTURE_SHARE = 0.25
+_PHOTO_SHARE = 0.5  # of a box that is texture, from which it may be several photographs
 _ROUGH_SLACK = 5  # pixels by which proposals may differ and still be one
 _BOXES_AT_ONCE = 256  # so that their profiles stay in the CPU's cache
 
@@ -67,12 +69,24 @@ def voted_boxes(maps: Maps) -> Boxes:
     return np.asarray(np.rint(clusters[is_agreed, :4]), np.int64)
 
 
+def _touching_photos(features: PixelFeatures, regions: Boxes, texture: NDArray[np.bool_]) -> Boxes:
+    """The map may take a grid of photographs for one picture, as it rightly does the panels of a figure."""
+    found = []
+    for x0, y0, x1, y1 in _within(features, regions).tolist():
+        inside = texture[y0 // 4 : y1 // 4, x0 // 4 : x1 // 4]
+        if np.count_nonzero(inside) > _PHOTO_SHARE * inside.size:
+            pieces = list(pieces_of(features.edges, (x0, y0, x1, y1)))
+            found += pieces if len(pieces) > 1 else []
+    return np.array(found, np.int64).reshape(-1, 4)
+
+
 def propose(features: PixelFeatures, maps: Maps, least_side: int) -> Candidates:
-    """Regions of the binarized filter, regions of the map's cores, and the boxes that its cells vote for."""
-    found = [region_boxes(mask)[:, :4] * 4 for mask in binarized(features)]
+    """Regions of the binarized filter and of the map's cores, the boxes that cells vote for, and pieces of cores."""
+    ground, texture = binarized(features)
+    found = [region_boxes(mask)[:, :4] * 4 for mask in (ground, texture)]
     cores, rim = np.ascontiguousarray(maps[..., CORE]), round(CORE_INSET * CELL) * OUTWARD
     found += [region_boxes(cores > round(odds * MAP_UNIT))[:, :4] * CELL + rim for odds in _CORE_ODDS]
-    found.append(voted_boxes(maps))
+    found += [voted_boxes(maps), _touching_photos(features, found[SOURCES.index("weak core")], texture)]
     boxes = _within(features, np.concatenate(found))
     sources = np.repeat(np.arange(len(found)), [len(some) for some in found])
     large = short_sides(boxes) >= least_side

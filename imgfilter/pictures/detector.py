@@ -25,9 +25,9 @@ WEIGHTS = Path(__file__).with_name("weights")
 LEAST_PROPOSAL = 30  # pixels
 
 # Chosen by cross-validation.
-_LEAST_SCORE = 0.35
-_EXACTNESS_WEIGHT = 1
-_AREA_WEIGHT = 0.35  # a whole beats its part, other things being equal
+_LEAST_SCORE = 0.3
+_EXACTNESS_WEIGHT = 3
+_AREA_WEIGHT = 0.2  # a whole beats its part, other things being equal
 _MOST_SHARED = 0.3
 
 

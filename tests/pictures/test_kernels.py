@@ -1,5 +1,7 @@
 """The detector's kernels, each against a plain reference."""
 
+from itertools import pairwise, product
+
 import numpy as np
 import pytest
 from scipy import ndimage
@@ -10,6 +12,7 @@ from imgfilter.pictures.box_features import describe
 from imgfilter.pictures.candidates import Candidates, profiles_of, voted_boxes
 from imgfilter.pictures.features import measure_pixels
 from imgfilter.pictures.sampling import mean_chances
+from imgfilter.pictures.seams import pieces_of
 from imgfilter_kernels.boxes import OVERLAP_FEATURES, group_alike, overlap_features, suppress_overlaps
 from imgfilter_kernels.cells import EDGE_MEASURES, FAINT, MEASURES, STRONG
 from imgfilter_kernels.convolution import MAP_LIMIT, MAP_UNIT, add_enlarged
@@ -154,6 +157,17 @@ def test_profiles_show_each_side_where_it_is(random):
     inward = random.integers(-7, 8, 4)
     profiles = profiles_of(measure_pixels(pixels), map_of(box), np.array([box - inward * [1, 1, -1, -1]]))
     assert np.array_equal(profiles[..., STRONG].argmax(axis=1), PROFILE // 2 + inward)
+
+
+def test_seams_part_a_grid(random):
+    columns, rows = (np.cumsum([5, *random.integers(60, 120, count)]).tolist() for count in (3, 2))
+    pixels, boxes = np.zeros((rows[-1] + 9, columns[-1] + 9, 3), np.uint8), []
+    for number, ((x0, x1), (y0, y1)) in enumerate(product(pairwise(columns), pairwise(rows))):
+        pixels[y0:y1, x0:x1] = random.integers(0, 12, (y1 - y0, x1 - x0, 3)) + 40 * number
+        boxes.append((x0, y0, x1, y1))
+    edges = measure_pixels(pixels).edges
+    assert list(pieces_of(edges, (5, 5, columns[-1], rows[-1]))) == boxes
+    assert list(pieces_of(edges, boxes[0])) == boxes[:1]
 
 
 def test_like_boxes(random):

@@ -27,9 +27,9 @@ from training.pictures.pages import FOLDS, Page, alter, read_pages
 ALL = FOLDS
 """The fold that no site is in."""
 
-BASE_STEPS, TUNING_STEPS, SIDE_STEPS = 40_000, 2_000, 6_000
+BASE_STEPS, TUNING_STEPS, SIDE_STEPS = 40_000, 2_600, 6_000
 BASE_MIX = {"generated": 0.45, "manual": 0.37, "site": 0.18}
-TUNING_MIX = {"corpus": 0.38, "generated": 0.2, "manual": 0.27, "site": 0.15}
+TUNING_MIX = {"corpus": 0.36, "generated": 0.15, "manual": 0.27, "site": 0.1, "grids": 0.12}
 CORPUS_VIEWS = 4
 
 

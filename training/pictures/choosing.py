@@ -22,7 +22,7 @@ from training.pictures.pages import Page
 SIDE_WINDOWS = 5, 5, 5, 1
 PLACES = PROFILE - sum(width - 1 for width in SIDE_WINDOWS)
 BEST_ODDS = 4
-WORTH = {"corpus": 1.0, "site": 0.8, "manual": 1.0, "generated": 0.4}
+WORTH = {"corpus": 1.0, "site": 0.8, "manual": 1.0, "generated": 0.4, "grids": 0.4}
 
 
 @dataclass(frozen=True)

@@ -19,6 +19,7 @@ from urllib.parse import quote
 from PIL import Image
 from playwright.sync_api import Error as BrowserError
 
+from training.pictures import grids
 from training.pictures import packages as listed
 from training.pictures.artwork import Artwork
 from training.pictures.devices import DesktopScreen, PhoneScreen
@@ -37,7 +38,7 @@ DESKTOPS = [Screen(1440, 900, 2), Screen(1280, 800, 2), Screen(1920, 1080), Scre
 
 GENERATED = [(GeneratedPage, WIDE + NARROW, 900), (PhoneScreen, PHONES, 350), (DesktopScreen, DESKTOPS, 200)]
 PAGES_PER_MANUAL, PAGES_PER_TEMPLATE, PAGES_PER_PDF_MANUAL = 36, 16, 20
-FIGURES_PER_SCREENSHOT = 4
+FIGURES_PER_SCREENSHOT, GRIDS = 4, 300
 
 
 @dataclass(frozen=True)
@@ -134,6 +135,12 @@ def label_pdfs(packages: Path, out: Path) -> None:
             save_labelled(out / f"pdf-{name}-{number}", *label_pdf_page(page, dice.choice([0.8, 1, 1, 1.2, 1.6])), name)
 
 
+def label_grids(art: Artwork, out: Path) -> None:
+    art.dice.seed(0)
+    for number in range(GRIDS):
+        save_labelled(out / f"grid-{number}", *grids.labelled_grid(art), grids.SITE)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     for name in ("corpus", "packages", "out"):
@@ -145,6 +152,7 @@ def main() -> None:
     art = Artwork(packages, random.Random())
     label_pages(list(_jobs(arguments.corpus, packages, art)), arguments.out, art.dice.seed)
     label_pdfs(packages, arguments.out)
+    label_grids(art, arguments.out)
 
 
 if __name__ == "__main__":

@@ -26,7 +26,7 @@ def _as_png(path: Path) -> bytes:
 
 @dataclass(frozen=True)
 class Page:
-    """`kind` is "corpus", "site", "manual" or "generated".
+    """`kind` is "corpus", "site", "manual", "generated" or "grids".
 
     `fold` is None for a site outside the corpus, which every fold may learn from.
     """
@@ -44,7 +44,9 @@ class Page:
 
 
 def _kind_of(site: str) -> str:
-    return "generated" if site.startswith("generated") else "manual" if site in MANUALS + PDF_MANUALS else "site"
+    if site.startswith(("generated", "grids")):
+        return site.partition("-")[0]
+    return "manual" if site in MANUALS + PDF_MANUALS else "site"
 
 
 def read_pages(corpus: Path, more: list[Path]) -> list[Page]:
