@@ -179,7 +179,7 @@ class Options:
         return self.scale or 1.0
 
     def changed(self, **settings: Any) -> "Options":
-        """A copy with these settings."""
+        """The options with these settings in place of their own."""
         if unknown := settings.keys() - {setting.name for setting in fields(self)}:
             raise ArgumentError(f"there is no setting {min(unknown)!r}; see imgfilter.Options")
         return replace(self, **settings) if settings else self

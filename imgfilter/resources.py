@@ -14,7 +14,7 @@ def usable_cores() -> int:
 
 
 def tune_memory() -> None:
-    """For the processes that are ours alone. Each of the two settings saves about 5% of a batch's time.
+    """For the processes that are ours alone.
 
     Python would look for cycles after each 700 new objects, though a page makes thousands and frees them all. And glibc
     would give each image's memory back to the system, and fault it in again for the next one.

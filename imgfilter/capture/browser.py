@@ -107,6 +107,8 @@ class BrowserCapture(PageCapture):
         async def take(box: Box) -> bytes:
             return base64.b64decode(await screenshots.take_tile(self._tab.session, screenshots.Tile(box, None)))
 
+        if not elements:
+            return {}
         shots = self._wait(take_uncovered(self._tab.context, self.layout, elements, take))
         if self._options.keep_page:  # any other page is looked at no more, and styling it again takes long
             self._wait(self._tab.context.call("coverAgain"))

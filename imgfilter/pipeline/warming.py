@@ -43,36 +43,39 @@ def load_text_kernels() -> None:
     _load("text", run_once)
 
 
+@cache
+def _sample() -> Pixels:
+    pixels = np.full((192, 256, 3), 255, np.uint8)
+    pixels[32:160, 32:224] = (np.arange(128 * 192 * 3) ** 2 % 199).reshape(128, 192, 3)
+    return pixels
+
+
 def load_picture_kernels(options: Options) -> None:
     from imgfilter.duplicates.pictures import picture_fingerprint, sharpness
     from imgfilter.pictures import detect
 
-    def sample() -> Pixels:
-        pixels = np.full((192, 256, 3), 255, np.uint8)
-        pixels[32:160, 32:224] = (np.arange(128 * 192 * 3) ** 2 % 199).reshape(128, 192, 3)
-        return pixels
-
     def describe() -> None:
-        picture_fingerprint(sample())
-        sharpness(sample())
+        picture_fingerprint(_sample())
+        sharpness(_sample())
 
     def run_once() -> None:
-        detect(sample(), options)
+        detect(_sample(), options)
         describe()
 
     def compile_on_two_cores() -> None:
         """Another process compiles the detector's later stages into the cache. If it fails, `run_once` does."""
+        if options.method != "default" or usable_cores() < 2:
+            return
         from imgfilter.pictures.features import measure_pixels
 
         # -P keeps the current folder, which may hold downloaded files, from being searched for modules.
         command = sys.executable, "-P", "-c", "from imgfilter.pictures.detector import run_on_blanks; run_on_blanks()"
         quiet = subprocess.DEVNULL
         with suppress(OSError), subprocess.Popen(command, stdin=quiet, stdout=quiet, stderr=quiet):
-            measure_pixels(sample())
+            measure_pixels(_sample())
             describe()
 
-    can_share = options.method == "default" and usable_cores() > 1
-    _load(options.method, run_once, compile_on_two_cores if can_share else lambda: None)
+    _load(options.method, run_once, compile_on_two_cores)
 
 
 def _load(name: str, run_once: Callable[[], object], fill_cache: Callable[[], None] = lambda: None) -> None:

@@ -1,6 +1,6 @@
 """The layers of a small convolutional network. Maps have the shape (rows, columns, channels).
 
-A layer computes in float32, or four times as fast in int8, where numbers have a fixed point.
+A layer computes in float32, or faster in int8, where numbers have a fixed point.
 """
 
 import math
